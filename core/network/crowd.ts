@@ -51,7 +51,9 @@ export class Crowd {
 
   watch(node: Node): void {
     node.addEventListener('connection:open', ({ detail }) => {
-      watchBacklog(detail, () => ++this.#pieces % PIECES_PER_WEIGHING === 0 && this.#shed(node))
+      const peer = String(detail.remotePeer)
+      const isStranger = (): boolean => !this.#needs(peer)
+      watchBacklog(detail, isStranger, () => ++this.#pieces % PIECES_PER_WEIGHING === 0 && this.#shed(node))
       this.#makeRoom(node)
     })
     node.addEventListener('peer:discovery', () => {

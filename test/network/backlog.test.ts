@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises'
 import { multiaddr } from '@multiformats/multiaddr'
 import { expect, test, vi } from 'vitest'
 import { MAX_BACKLOG_BYTES, MAX_DHT_STREAMS } from '../../core/limits.ts'
@@ -38,4 +39,29 @@ test('what a hub has stored or relayed does not count', async () => {
   }
   await ana.reaches(ben)
   expect(entrance.connections()).toBe(before)
+})
+
+test('the gossip of a member does not count against them once they are a stranger', async () => {
+  const [ana, ben] = await Promise.all([device(), device()])
+  for (const [one, other] of [
+    [ana, ben],
+    [ben, ana],
+  ]) {
+    one.network.setTopic('t', [other.peer])
+    one.want(other)
+  }
+  await ben.reaches(ana)
+  await until(() => ben.network.publish('t', PIECE) && ana.heard.length > 0)
+  const gossip = async (piece: Buffer) => {
+    for (let n = 0; n < PIECES && !ana.events.includes('disconnected'); n++) {
+      ana.heard.length = 0
+      ben.network.publish('t', piece)
+      while (ana.heard.length === 0 && !ana.events.includes('disconnected')) await setImmediate()
+    }
+  }
+  ana.events.length = 0
+  await gossip(PIECE)
+  ana.want()
+  await gossip(Buffer.of(1))
+  expect(ana.events).toEqual([])
 })
