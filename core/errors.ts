@@ -36,7 +36,8 @@ export const ERROR_CODES = {
   'backup-cut': 'The backup ends too early.',
   'backup-damaged': 'The backup has changed since it was written.',
   'bad-path': 'The file or folder does not exist, or may not be used.',
-  'disk-full': 'The disk is full. Nothing was changed.',
+  'disk-full':
+    'The disk is full. Nothing was changed. With the `reason` `refused`, a write failed for a cause that may also be a quota, or a disk that is disconnected or failing.',
   closed: 'The profile is closed.',
   internal: 'A fault in Coterie.',
 } as const

@@ -1,4 +1,5 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
+import { constants } from 'node:os'
 import { dirname } from 'node:path'
 import Sqlite, { type Database } from 'better-sqlite3'
 import { CoterieError } from '../errors.ts'
@@ -22,8 +23,14 @@ function codeOf(error: unknown): string {
 export function explain(error: unknown): unknown {
   const code = codeOf(error)
   const options = { cause: error }
-  if (/^(SQLITE_FULL|ENOSPC|EDQUOT)/.test(code)) {
+  if (/^(SQLITE_FULL|ENOSPC)/.test(code)) {
     return new CoterieError('disk-full', 'The disk is full. Free some space and try again.', options)
+  }
+  // SQLite reports an exceeded quota like any other failure to write, and Node has no name for it.
+  const overQuota = error instanceof Error && 'errno' in error && error.errno === -constants.errno.EDQUOT
+  if (overQuota || /^SQLITE_IOERR_(WRITE|FSYNC|TRUNCATE)/.test(code)) {
+    const message = 'The disk refused a write. It may be full, over your quota, disconnected or failing.'
+    return new CoterieError('disk-full', message, { ...options, reason: 'refused' })
   }
   if (/^SQLITE_(BUSY|LOCKED)/.test(code)) {
     return new CoterieError('profile-in-use', 'Another Coterie process is using this folder.', options)

@@ -109,6 +109,8 @@ export const app: Translation<typeof source> = {
   'error.profile-damaged': 'Das Profil ist beschädigt. Es wurde nicht verändert.',
   'error.newer-format': 'Das stammt von einer neueren Version von Coterie. Aktualisiere Coterie, um es zu öffnen.',
   'error.disk-full': 'Der Datenträger ist voll. Nichts ging verloren: Schaffe Platz und versuche es erneut.',
+  'error.disk-full.refused':
+    'Der Datenträger ließ sich nicht beschreiben. Vielleicht ist er voll, getrennt oder defekt, oder dein Kontingent ist erschöpft.',
 
   'network.superseded': 'Dieses Gerät hat angehalten',
   'network.supersededHint': 'Dein Profil läuft auf einem anderen.',

@@ -103,6 +103,7 @@ export const app = {
   'error.profile-damaged': 'The profile is damaged. It was left untouched.',
   'error.newer-format': 'A newer version of Coterie wrote this. Update Coterie to open it.',
   'error.disk-full': 'The disk is full. Nothing was lost: make room and try again.',
+  'error.disk-full.refused': 'The disk refused a write. It may be full, over your quota, disconnected or failing.',
 
   'network.superseded': 'This device has stopped',
   'network.supersededHint': 'Your profile is in use on another.',

@@ -103,6 +103,7 @@ export const app: Translation<typeof source> = {
   'error.profile-damaged': 'نمایه آسیب دیده است. دست‌نخورده باقی ماند.',
   'error.newer-format': 'نسخهٔ تازه‌تری از Coterie این را نوشته است. برای باز کردن آن برنامه را به‌روز کنید.',
   'error.disk-full': 'دیسک پر است. چیزی از دست نرفت؛ جا باز کنید و دوباره تلاش کنید.',
+  'error.disk-full.refused': 'نوشتن روی دیسک ممکن نشد. شاید دیسک پر، جدا یا خراب شده یا سهمیهٔ شما تمام شده باشد.',
 
   'network.superseded': 'این دستگاه متوقف شده است',
   'network.supersededHint': 'نمایهٔ شما روی دستگاهی دیگر فعال است.',
