@@ -69,6 +69,10 @@ export function chatView(features: Features, chat: ChatRow): Chat {
     ...(chat.creator !== null && { creator: chat.creator, epoch: chat.epoch }),
     ...(state === 'active' && outlook(features, chat)),
     ...(invited.length > 0 && { invited }),
+    ...(kind === 'group' &&
+      state === 'invited' && {
+        invitations: groups.invitee.invitationsTo(chat.row).map(({ creator, name }) => ({ creator, name })),
+      }),
     ...(chat.problem !== null && { problem: chat.problem }),
     ...(picture !== null && { picture }),
     ...(chat.timer > 0 && { timer: chat.timer }),

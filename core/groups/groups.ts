@@ -3,8 +3,8 @@ import type { ChatRow } from '../chats/chats.ts'
 import type { Contacts } from '../contacts/contacts.ts'
 import { CoterieError } from '../errors.ts'
 import type { Feed, Received } from '../feed/types.ts'
+import { orderOf } from '../messages/item.ts'
 import type { Messaging } from '../messages/messaging.ts'
-import { same } from '../runtime/wire.ts'
 import { Absences } from './absences.ts'
 import { Answers } from './answers.ts'
 import { Continuer } from './continuer.ts'
@@ -92,13 +92,14 @@ export class Groups {
   }
 
   /** For an active group. */
-  outlook(chat: ChatRow): Pick<Chat, 'recovering' | 'successor' | 'offer'> {
+  outlook(chat: ChatRow): Pick<Chat, 'recovering' | 'successor' | 'offer' | 'editableFrom'> {
     const membership = this.memberships.current(chat.row)
     if (!membership) return { recovering: true }
     const first = this.following.proposals.preferred(chat.row)
     const offer = first?.stage === 'asks' ? first : undefined
     const successor = first?.stage === 'follows' ? first.proposer : membership.successor
     return {
+      editableFrom: orderOf(membership.lastJoin, ''),
       ...(successor !== null && { successor }),
       ...(offer && { offer: { creator: offer.proposer, members: seatedBy(offer.proposal) } }),
     }
@@ -106,9 +107,7 @@ export class Groups {
 
   /** An edit repeats its message to the present roster. @throws `new-readers` if one of them joined after `epoch`. */
   assertNoNewReader(chat: ChatRow, epoch: number): void {
-    const membership = this.memberships.require(chat)
-    const { roster, base } = this.memberships.opening(membership)
-    if (roster.some(({ key, since }) => base + since > epoch && !same(key, membership.key))) {
+    if (epoch < this.memberships.require(chat).lastJoin) {
       throw new CoterieError('new-readers', 'The members have changed since this message, so it cannot be edited.')
     }
   }
@@ -118,7 +117,7 @@ export class Groups {
     if (chat.kind === 'group' && chat.state === 'pending') this.invitee.decline(chat)
     else if (this.memberships.isRecovering(chat)) {
       // The creator's offer to readmit is declined when it comes.
-      this.invitee.declineAny(chat)
+      this.invitee.declineAll(chat)
       chats.update(chat.row, { state: 'left' })
       chats.setRole(chat.row, self, null)
       outbox.fail(chat.row)

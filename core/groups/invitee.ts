@@ -22,13 +22,14 @@ import type { Standing } from './standings.ts'
 import { movingTo, takingOver } from './taking-over.ts'
 
 interface Received {
+  row: number
   chat: number
   id: Bytes
   creator: string
+  name: string
   logKey: Bytes
   groupId: string
   origin: Bytes
-  readmits: 0 | 1
   /** What the chat was before, if this profile has been in the group. */
   formerState: ChatRow['state'] | null
   /** The fresh keys, once accepted. */
@@ -37,7 +38,11 @@ interface Received {
   mailSeed: Bytes | null
 }
 
-/** The invitee's side of invitations, from the first word to the welcome. */
+/**
+ * The invitee's side of invitations, from the first word to the welcome. All who were ever invited to a group know its
+ * origin, and an invitee cannot tell a branch from a fake. So a chat keeps one invitation from each creator until one
+ * is accepted, and that is then its only one.
+ */
 export class Invitee {
   readonly #parts: GroupParts
   readonly #epochs: Epochs
@@ -57,21 +62,34 @@ export class Invitee {
     take(post, '.headers', (item) => this.#about(item, (invitation) => this.#keepHeaders(invitation, item.body)))
   }
 
-  accept(chat: ChatRow): void {
+  /** The oldest first. */
+  invitationsTo(chat: number): Received[] {
+    return this.#parts.store.all('SELECT * FROM received_invitations WHERE chat = ? ORDER BY row', chat)
+  }
+
+  accept(chat: ChatRow, from?: string): void {
     const { store, random, identity, people, chats, post, self } = this.#parts
-    const { id, creator, origin, formerState, seed: accepted } = this.#require(chat)
+    const { row, id, creator, origin, formerState, seed: accepted } = this.#require(chat, from)
     if (accepted) return
+    for (const rival of this.invitationsTo(chat.row)) if (rival.row !== row) this.#dismiss(rival)
     const seed = random(32)
     const { seed: sealingSeed, sealing } = newSealingKey(signerOf(seed), 0, random)
     const mail = newKemKey(random)
-    store.patch('received_invitations', { chat: chat.row }, { seed, sealingSeed, mailSeed: mail.seed })
+    store.patch('received_invitations', { row }, { seed, sealingSeed, mailSeed: mail.seed })
     chats.update(chat.row, { state: formerState === 'active' ? 'active' : 'pending' })
     const claim = makeClaim(identity, signerOf(seed), origin, people.require(self).name, sealing)
     say(post, chats.require(creator).row, '.accept', { id, claim, mailKey: mail.publicKey })
   }
 
-  declineAny(chat: ChatRow): void {
-    if (this.#find(chat.row)) this.decline(chat)
+  declineAll(chat: ChatRow): void {
+    for (const { creator } of this.invitationsTo(chat.row)) this.decline(chat, creator)
+  }
+
+  /** Those that are not yet answered. */
+  declineAllFrom(person: string): void {
+    const { store, chats } = this.#parts
+    const sql = 'SELECT chat FROM received_invitations WHERE creator = ? AND seed IS NULL'
+    for (const { chat } of store.all<Received>(sql, person)) this.decline(chats.get(chat), person)
   }
 
   /** Forgets every invitation, as after a restore. The creators send those that still hold again. */
@@ -81,21 +99,17 @@ export class Invitee {
   }
 
   /** For a restored member, declining their own creator is leaving, and declining another branch is staying. */
-  decline(chat: ChatRow): void {
+  decline(chat: ChatRow, from?: string): void {
     const { standings } = this.#parts
-    const invitation = this.#require(chat)
+    const invitation = this.#require(chat, from)
     const standing = standings.get(chat.row)
     const leaves = invitation.formerState === 'active' && (!standing || standings.isLedBy(standing, invitation.creator))
     this.#forget({ ...invitation, formerState: leaves ? 'left' : invitation.formerState })
     say(this.#parts.post, this.#parts.chats.require(invitation.creator).row, '.decline', { id: invitation.id })
   }
 
-  #find(chat: number): Received | undefined {
-    return this.#parts.store.get('SELECT * FROM received_invitations WHERE chat = ?', chat)
-  }
-
-  #require(chat: ChatRow): Received {
-    const invitation = this.#find(chat.row)
+  #require(chat: ChatRow, from: string | undefined): Received {
+    const invitation = this.invitationsTo(chat.row).find(({ creator }) => from === undefined || creator === from)
     if (!invitation) throw new CoterieError('not-invited', 'There is no open invitation to this chat.')
     return invitation
   }
@@ -116,20 +130,20 @@ export class Invitee {
     const current = former && memberships.current(former.row)
     const awaited = standing && this.#proposals.awaited(standing.chat, author)
     const trusted = body.readmits && standing !== undefined && (standings.isLedBy(standing, author) || !!awaited)
-    const replaced = former && this.#find(former.row)
+    const held = former ? this.invitationsTo(former.row) : []
+    const [first] = held
     if (current && same(current.logKey, body.logKey)) return
     if (current && body.readmits && !trusted && this.#answersInGroup(author, body.logKey)) return
     const shunned = standing && standings.wasRemoved(standing.chat, author) && !standings.isNamed(standing, author)
     if (body.readmits && !trusted && shunned) return
-    const hasLeft = (replaced && !replaced.seed ? replaced.formerState : former?.state) === 'left'
+    const hasLeft = (first && !first.seed ? first.formerState : former?.state) === 'left'
     if (trusted && hasLeft) {
       say(post, inbox.row, '.decline', { id: body.id })
       return
     }
-    const rival = replaced?.creator === author ? undefined : replaced
-    // All who were ever invited know the origin, and so could push a seat or a live chat aside.
-    const intrudes = (shunned && (rival || former?.state === 'active')) || (rival?.readmits && !body.readmits)
-    if (!trusted && (this.#hasCompany(current) || rival?.seed || intrudes)) {
+    const formerState = first ? first.formerState : former?.epoch ? former.state : null
+    const chosen = held.find(({ creator, seed }) => seed && creator !== author)
+    if (!trusted && (this.#hasCompany(current) || chosen || (shunned && formerState === 'active'))) {
       this.#turnAway({ id: body.id, creator: author })
       return
     }
@@ -140,20 +154,28 @@ export class Invitee {
       open.length >= MAX_INVITATIONS_PER_CONTACT ||
       unjoined.length >= MAX_UNJOINED_GROUPS_PER_CONTACT
     if (!trusted && unwelcome) return
-    // Turning a readmission away gives up the seat.
-    if (rival && (trusted || !rival.readmits)) this.#turnAway(rival)
+    if (chosen) this.#dismiss(chosen)
 
-    const formerState = replaced ? replaced.formerState : former?.epoch ? former.state : null
     const unasked = trusted && formerState === 'active'
     const chat = unasked ? (former as ChatRow) : chats.open(former?.id ?? id, 'group', 'invited')
-    if (!unasked) {
-      chats.update(chat.row, { name: body.name, creator: author })
-      chats.setRole(chat.row, author, 'member')
-    }
-    store.run('DELETE FROM received_invitations WHERE chat = ?', chat.row)
-    const sql = 'INSERT INTO received_invitations VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)'
-    store.run(sql, chat.row, body.id, author, body.logKey, id, body.origin, Number(body.readmits), formerState)
-    if (unasked) this.accept(chat)
+    const replaced = held.find(({ creator }) => creator === author)?.row ?? null
+    store.run('DELETE FROM received_invitations WHERE row = ?', replaced)
+    store.run(
+      'INSERT INTO received_invitations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)',
+      ...[replaced, chat.row, body.id, author, body.name, body.logKey, id, body.origin, formerState],
+    )
+    if (unasked) this.accept(chat, author)
+    else this.#showOldest(chat.row)
+  }
+
+  /** Returns whether there is one. */
+  #showOldest(chat: number): boolean {
+    const { chats } = this.#parts
+    const [oldest] = this.invitationsTo(chat)
+    if (!oldest) return false
+    chats.update(chat, { name: oldest.name, creator: oldest.creator })
+    chats.setRole(chat, oldest.creator, 'member')
+    return true
   }
 
   /** A creator who is alone gives nothing up for another branch. A restored one may have been alone only in its backup. */
@@ -177,9 +199,17 @@ export class Invitee {
     say(this.#parts.post, this.#parts.chats.require(creator).row, '.decline', { id, elsewhere: true })
   }
 
-  #forget({ chat, formerState }: Received): void {
+  #dismiss(invitation: Received): void {
+    this.#turnAway(invitation)
+    this.#forget(invitation)
+  }
+
+  #forget({ row, chat, creator, formerState }: Received): void {
     const { store, chats, memberships, standings } = this.#parts
-    store.run('DELETE FROM received_invitations WHERE chat = ?', chat)
+    store.run('DELETE FROM received_invitations WHERE row = ?', row)
+    store.patch('received_invitations', { chat }, { formerState })
+    if (!standings.hasHadSeat(chat, creator)) chats.setRole(chat, creator, null)
+    if (this.#showOldest(chat)) return
     chats.update(chat, { state: formerState ?? 'left', creator: standings.get(chat)?.creator })
     if (formerState === null) chats.update(chat, { hidden: true })
     const current = memberships.current(chat)
@@ -191,11 +221,11 @@ export class Invitee {
     if (memberships.isRecovering(chats.get(chat))) store.afterCommit(this.#stillLost)
   }
 
-  #keepHeaders({ chat, seed }: Received, { headers }: Body<'.headers'>): void {
+  #keepHeaders({ row, seed }: Received, { headers }: Body<'.headers'>): void {
     const { store } = this.#parts
-    const items = store.all('SELECT 1 FROM welcome_headers WHERE chat = ?', chat).length
+    const items = store.all('SELECT 1 FROM welcome_headers WHERE invitation = ?', row).length
     if (seed && items * MAX_HEADERS_PER_ITEM <= MAX_INVITING_EPOCH)
-      store.run('INSERT INTO welcome_headers VALUES (?, ?)', chat, encode(headers))
+      store.run('INSERT INTO welcome_headers VALUES (?, ?)', row, encode(headers))
   }
 
   #welcomed(invitation: Received, { key, entry, box, mailKey }: Body<'.welcome'>): void {
@@ -230,8 +260,7 @@ export class Invitee {
       !awaited &&
       !standings.isLedBy(standings.get(chat) as Standing, creator)
     ) {
-      this.#turnAway(invitation)
-      this.#forget(invitation)
+      this.#dismiss(invitation)
       return
     }
     const followed = awaited && same(awaited.proposal.logKey, logKey) ? awaited : undefined
@@ -258,11 +287,11 @@ export class Invitee {
   }
 
   /** The headers and the admitting entry, if they lead in one signed chain from the group's id to that entry. */
-  #verifiedLog({ chat, logKey, groupId: id }: Received, name: Bytes, last: Entry): Verified[] | undefined {
+  #verifiedLog({ row, logKey, groupId: id }: Received, name: Bytes, last: Entry): Verified[] | undefined {
     const { store } = this.#parts
     const rows = store.all<{ headers: Bytes }>(
-      'SELECT headers FROM welcome_headers WHERE chat = ? ORDER BY rowid',
-      chat,
+      'SELECT headers FROM welcome_headers WHERE invitation = ? ORDER BY rowid',
+      row,
     )
     const entries: Verified[] = []
     for (const entry of [...rows.flatMap(({ headers }) => decode(Headers, headers)), last]) {

@@ -36,6 +36,8 @@ export interface Membership {
   moved: 0 | 1
   /** The newest epoch that was applied. */
   epoch: number
+  /** Where in the chat the newest of the other members took their seat. */
+  lastJoin: number
   /** When this profile left, was removed or moved on. */
   endedAt: number | null
 }
@@ -136,8 +138,10 @@ export class Memberships {
 
   setEpoch(membership: Membership, epoch: number, opening: Opening, closingKey: Bytes): void {
     const { store } = this.#parts
-    const { conversation } = membership
-    const newest = { epoch, successor: opening.successor ? toHex(opening.successor.identity) : null }
+    const { conversation, base } = membership
+    const others = opening.roster.filter(({ key }) => !same(key, membership.key))
+    const lastJoin = Math.max(0, ...others.map(({ since }) => base + since))
+    const newest = { epoch, lastJoin, successor: opening.successor ? toHex(opening.successor.identity) : null }
     store.patch('memberships', { conversation }, newest)
     store.run('INSERT OR REPLACE INTO newest_epochs VALUES (?, ?, ?)', conversation, closingKey, encode(opening))
     Object.assign(membership, newest)

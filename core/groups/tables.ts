@@ -9,6 +9,7 @@ export const GROUP_TABLES = `
     base INTEGER NOT NULL,
     continues BLOB,
     epoch INTEGER NOT NULL DEFAULT 0,
+    lastJoin INTEGER NOT NULL DEFAULT 0,
     startedAt INTEGER NOT NULL,
     successor TEXT,
     renewedAt INTEGER,
@@ -61,21 +62,23 @@ export const GROUP_TABLES = `
   ) STRICT;
 
   CREATE TABLE received_invitations (
-    chat INTEGER PRIMARY KEY REFERENCES chats,
+    row INTEGER PRIMARY KEY,
+    chat INTEGER NOT NULL REFERENCES chats,
     id BLOB NOT NULL,
     creator TEXT NOT NULL,
+    name TEXT NOT NULL,
     logKey BLOB NOT NULL,
     groupId TEXT NOT NULL,
     origin BLOB NOT NULL,
-    readmits INTEGER NOT NULL,
     formerState TEXT,
     seed BLOB,
     sealingSeed BLOB,
-    mailSeed BLOB
+    mailSeed BLOB,
+    UNIQUE (chat, creator)
   ) STRICT;
 
   CREATE TABLE welcome_headers (
-    chat INTEGER NOT NULL REFERENCES received_invitations ON DELETE CASCADE,
+    invitation INTEGER NOT NULL REFERENCES received_invitations ON DELETE CASCADE,
     headers BLOB NOT NULL
   ) STRICT;
 

@@ -99,14 +99,14 @@ export function Standing({ chat }: { chat: Chat }): ReactNode {
           </Note>
         )
       }
-      return (
-        <Note text={t('standing.invited', { name, group: chat.name })}>
+      return chat.invitations?.map(({ creator, name: group }) => (
+        <Note key={creator} text={t('standing.invited', { name: nameOf(creator), group })}>
           <Answers
-            no={() => call('groups.decline', { chat: chat.id })}
-            yes={() => call('groups.accept', { chat: chat.id })}
+            no={() => call('groups.decline', { chat: chat.id, creator })}
+            yes={() => call('groups.accept', { chat: chat.id, creator })}
           />
         </Note>
-      )
+      ))
     default:
       return <Note text={t(`standing.${chat.state}`, { name })} action={deleteAction(chat)} />
   }

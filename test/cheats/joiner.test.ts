@@ -49,6 +49,11 @@ test('a message from before the join cannot be edited, since the edit would carr
   const { world, ana, cem, group } = await scene()
   const [before, after] = (await ana.messages(group)).filter(({ text }) => text)
   const edit = ({ id, text }) => ana.call('messages.edit', { chat: group, id, text: `${text}!` })
+  const offered = async () => {
+    const { editableFrom } = await ana.chat(group)
+    return [before, after].map(({ order }) => order >= editableFrom)
+  }
+  expect(await offered()).toEqual([false, true])
   await expect(edit(before)).rejects.toMatchObject({ code: 'new-readers' })
   await edit(after)
   await world.settle()
@@ -56,6 +61,7 @@ test('a message from before the join cannot be edited, since the edit would carr
   expect(await cem.texts(group)).toEqual(['after the join!'])
 
   await ana.kick(group, cem)
+  expect(await offered()).toEqual([true, true])
   await edit(before)
   expect(await ana.texts(group)).toEqual(['before the join!', 'after the join!'])
 })

@@ -135,7 +135,10 @@ test('someone who is invited to both branches gets one chat, and the other invit
     await world.befriend(creator, cem)
     await callAndSettle(creator, 'groups.invite', { chat: group, person: cem.id })
   }
-  expect((await cem.call('chats.list')).filter(({ kind }) => kind === 'group')).toMatchObject([{ creator: ben.id }])
+  const groups = (await cem.call('chats.list')).filter(({ kind }) => kind === 'group')
+  expect(groups).toMatchObject([{ invitations: [{ creator: ana.id }, { creator: ben.id }] }])
+  await callAndSettle(cem, 'groups.accept', { chat: group, creator: ben.id })
+  expect(await cem.chat(group)).toMatchObject({ state: 'active', creator: ben.id })
   expect(await ana.chat(group)).not.toHaveProperty('invited')
 })
 
@@ -147,4 +150,23 @@ test('a continuer who is alone has their own group back when an invitation to th
   expect(await ben.chat(group)).toMatchObject({ state: 'invited' })
   await callAndSettle(ana, 'groups.withdraw', { chat: group, person: ben.id })
   expect(await ben.chat(group)).toMatchObject({ state: 'active', creator: ben.id, members: [{ id: ben.id }] })
+})
+
+test('what someone wrote in a branch that had come further is not sent again in the one that they cross to', async () => {
+  const { ana, ben, cem, dan, group } = await world.group('ana', 'ben', 'cem', 'dan')
+  await callAndSettle(ben, 'groups.continue', { chat: group })
+  await callAndSettle(cem, 'groups.follow', { chat: group })
+  await callAndSettle(ben, 'groups.kick', { chat: group, person: dan.id })
+  await ben.quit()
+  await cem.send(group, 'not for dan')
+  await callAndSettle(cem, 'groups.leave', { chat: group })
+  await callAndSettle(ana, 'groups.kick', { chat: group, person: cem.id })
+  await world.admit(ana, group, cem)
+  expect(await cem.statuses(group)).toEqual(['stored'])
+
+  // A restored device sends again whatever its backup shows as undelivered.
+  const restored = await loseAndRestore(cem, cem.backup())
+  await restored.send(group, 'I am back')
+  await world.settle()
+  expect(await dan.texts(group)).toEqual(['I am back'])
 })

@@ -1,5 +1,5 @@
 import { befriend, chatOf, expect, formGroup, reaches, test } from './support/peers.ts'
-import { drawPicture, screenOf } from './support/screen.ts'
+import { drawPicture, screenOf, shoot } from './support/screen.ts'
 
 test('people and groups', async ({ launch, peer, folder }) => {
   const [ana, ben, mara, cyrillic] = await Promise.all([
@@ -24,6 +24,7 @@ test('people and groups', async ({ launch, peer, folder }) => {
     await button('Create group').click()
     await expect(timeline).toContainText('You created the group')
     chat = (await ana.call('chats.list', {})).find(({ kind }) => kind === 'group').id
+    await ui.send('Who is in?')
     for (const member of [mara, cyrillic]) {
       await reaches(member, chat, 'invited')
       await member.call('groups.accept', { chat })
@@ -32,6 +33,21 @@ test('people and groups', async ({ launch, peer, folder }) => {
     await button('Withdraw the invitation of Ben').click()
     await expect(details.getByRole('heading', { name: '3 members' })).toBeVisible()
     await expect(details).not.toContainText('Ben')
+  })
+
+  await test.step('editing is offered only for what was written since the last join', async () => {
+    await composer.press('ArrowUp')
+    await expect(composer).toHaveValue('')
+    await ui.send('Welcome')
+    for (const [text, offered] of [
+      ['Who is in?', false],
+      ['Welcome', true],
+    ] as const) {
+      await ui.message(text).locator('time').click({ button: 'right' })
+      await expect(page.getByRole('menuitem', { name: 'Copy text' })).toBeVisible()
+      await expect(page.getByRole('menuitem', { name: 'Edit' })).toBeVisible({ visible: offered })
+      await ui.dismiss()
+    }
   })
 
   await test.step('names that look alike are told apart', async () => {
@@ -68,6 +84,19 @@ test('people and groups', async ({ launch, peer, folder }) => {
     await button('Leave group').click()
     await button('Leave group', dialog).click()
     await expect(page.getByText('You left this group')).toBeVisible()
+  })
+
+  await test.step('invitations to two branches of a group are both shown', async () => {
+    await befriend(ben, mara)
+    const split = await formGroup('Darts', ben, [mara])
+    await mara.call('groups.continue', { chat: split })
+    await ben.call('groups.invite', { chat: split, person: me })
+    await ui.open('Darts')
+    await mara.call('groups.invite', { chat: split, person: me })
+    await expect(button('Accept')).toHaveCount(2)
+    await shoot(ana, 'two-invitations')
+    await button('Accept').last().click()
+    await expect.poll(() => chatOf(ana, split)).toMatchObject({ state: 'active', creator: mara.id })
   })
 
   await test.step("one's own name and picture reach contacts", async () => {

@@ -32,7 +32,7 @@ export function chatHandlers(
         const chat = chats.require(id)
         if (chat.kind === 'group' && chat.state === 'active')
           throw new CoterieError('still-member', 'Leave the group before you delete it.')
-        if (chat.kind === 'group' && (chat.state === 'invited' || chat.state === 'pending')) invitee.decline(chat)
+        invitee.declineAll(chat)
         if (chat.kind === 'direct' && chat.state === 'invited') contacts.introductions.decline(chat)
         if (chat.kind === 'channel') {
           channels.forget(chat)
@@ -59,8 +59,8 @@ export function chatHandlers(
     'groups.create': ({ name }) => store.write(() => ({ chat: creator.create(name).id })),
     'groups.invite': changingChat(features, (chat, { person }) => invitations.invite(chat, person)),
     'groups.withdraw': changingChat(features, (chat, { person }) => invitations.withdraw(chat, person)),
-    'groups.accept': changingChat(features, (chat) => invitee.accept(chat)),
-    'groups.decline': changingChat(features, (chat) => invitee.decline(chat)),
+    'groups.accept': changingChat(features, (chat, { creator: from }) => invitee.accept(chat, from)),
+    'groups.decline': changingChat(features, (chat, { creator: from }) => invitee.decline(chat, from)),
     'groups.rename': changingChat(features, (chat, { name }) => {
       const membership = creator.require(chat)
       if (name !== chat.name) creator.amend(membership, { name })

@@ -32,8 +32,7 @@ export function peopleHandlers(features: Features): Handlers<typeof peopleMethod
         if (direct && wasBlocked && patch.blocked === false) post.resume(direct)
         if (!patch.blocked) return
         if (direct?.state === 'invited') introductions.decline(direct)
-        for (const chat of chats.all())
-          if (chat.state === 'invited' && chat.creator === person) groups.invitee.decline(chat)
+        groups.invitee.declineAllFrom(person)
       }),
     'people.safetyNumber': ({ person }) => ({ number: safetyNumber(self, people.require(person).id) }),
 

@@ -6,6 +6,7 @@ import { Chat } from './types.ts'
 
 const chat = { chat: Id }
 const member = { chat: Id, person: Id }
+const invitation = { chat: Id, creator: Id.optional().describe("Whose invitation. By default the chat's `creator`") }
 
 export const chatMethods = {
   'chats.list': method('Every chat, the most recently active first.', {}, z.array(Chat)),
@@ -59,11 +60,11 @@ export const chatMethods = {
   'groups.invite': method('Invites a contact. For the creator.', member, Nothing),
   'groups.withdraw': method('Takes an open invitation back. For the creator.', member, Nothing),
   'groups.accept': method(
-    'Accepts an invitation. The chat is `pending` until the creator has admitted.',
-    chat,
+    'Accepts an invitation, and declines any others to the chat. It is `pending` until the creator has admitted.',
+    invitation,
     Nothing,
   ),
-  'groups.decline': method('Declines an invitation.', chat, Nothing),
+  'groups.decline': method('Declines an invitation.', invitation, Nothing),
   'groups.rename': method('Renames the group. For the creator.', { chat: Id, name: Name }, Nothing),
   'groups.setPicture': method(
     'Sets or removes the picture of the group. For the creator.',

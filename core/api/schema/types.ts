@@ -95,7 +95,15 @@ export const Chat = z.object({
   creator: Id.optional(),
   epoch: z.int().optional(),
   invited: z.array(Person).optional().describe("On the creator's side: the open invitations"),
+  invitations: z
+    .array(z.object({ creator: Id, name: z.string() }))
+    .optional()
+    .describe("Of a group that is `invited`: one from each person who claims to lead it. The first is the chat's"),
   recovering: z.boolean().optional().describe('After a restore: messages wait until the others have been online'),
+  editableFrom: z
+    .string()
+    .optional()
+    .describe('Of a group that takes edits: the lowest `order` that can be edited, since members joined before it'),
   successor: Id.optional().describe('Was handed the group, and takes it over when next online'),
   offer: z
     .object({ creator: Id, members: z.array(Id) })
