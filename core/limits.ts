@@ -128,10 +128,6 @@ export const MEMBER_RELAY_BYTES_PER_SECOND = 2 * MIB
 export const MAX_STREAMS = 128
 /** Unread bytes that a peer may send on one stream. At 200 ms a round trip, it allows 5 MiB a second. */
 export const STREAM_WINDOW_BYTES = MIB
-/** What a stream reads before it lets the sender send more: an eighth of the smallest window. */
-export const WINDOW_UPDATE_BYTES = 32 * KIB
-/** A write up to this size is copied into one piece, which costs less than a system call for each. */
-export const MAX_JOINED_BYTES = 16 * KIB
 /** Unsent bytes on a sync or gossip stream. A peer that lets more pile up loses the stream. */
 export const MAX_UNSENT_BYTES = 16 * MIB
 /** Unread and unsent bytes of all strangers together. A hub, to which all are strangers, may have 1 GB of memory. */

@@ -3,6 +3,7 @@ import type { FileHandle } from 'node:fs/promises'
 import pLimit from 'p-limit'
 import { FILE_CHUNK_BYTES, FILE_PROGRESS_MS, MAX_PARALLEL_FETCHES } from '../limits.ts'
 import type { PeerId } from '../network/network.ts'
+import { awaitedLater } from '../runtime/promises.ts'
 import type { Outcome } from '../runtime/scheduler.ts'
 import { type Bytes, same } from '../runtime/wire.ts'
 import type { Exchange, FileParts } from './exchange.ts'
@@ -114,20 +115,20 @@ export class Fetcher {
     let chunk = Math.ceil(file.received / FILE_CHUNK_BYTES)
     const received = (): number => Math.min(file.size, chunk * FILE_CHUNK_BYTES)
     const source = untilFailure(ranges.read(chunk * SEALED_CHUNK_BYTES, layoutOf(file.size).manifestAt))
-    let recording = Promise.resolve()
+    // The disk writes and syncs while the next chunks come. If it fails or falls behind, that shows at its next turn.
+    let [writing, recording]: Promise<unknown>[] = []
     let recordAt = clock.elapsed() + FILE_PROGRESS_MS
     for await (const pieces of runsOf(source, SEALED_CHUNK_BYTES)) {
       if (!same(hashChunk(pieces), manifest.subarray(chunk * HASH_BYTES, (chunk + 1) * HASH_BYTES))) break
-      await writeAt(handle, pieces, chunk * SEALED_CHUNK_BYTES)
+      await writing
+      writing = awaitedLater(writeAt(handle, pieces, chunk * SEALED_CHUNK_BYTES))
       chunk += 1
       if (clock.elapsed() < recordAt) continue
-      // The disk syncs while the next chunks come. If it fails or falls behind, that shows at the next record.
-      await recording
-      recording = this.#record(file, handle, { received: received() })
-      recording.catch(() => {})
+      await Promise.all([writing, recording])
+      recording = awaitedLater(this.#record(file, handle, { received: received() }))
       recordAt = clock.elapsed() + FILE_PROGRESS_MS
     }
-    await recording
+    await Promise.all([writing, recording])
     return received()
   }
 

@@ -2,6 +2,7 @@
 import type { FileHandle } from 'node:fs/promises'
 import { CoterieError } from '../errors.ts'
 import { MAX_INLINE_FILE_BYTES, MAX_PHOTO_BYTES } from '../limits.ts'
+import { awaitedLater } from '../runtime/promises.ts'
 import type { Random } from '../runtime/runtime.ts'
 import { type Bytes, toHex } from '../runtime/wire.ts'
 import { type Folder, writeAt } from './folder.ts'
@@ -53,7 +54,8 @@ export async function takeIn(source: AsyncIterable<Bytes>, folder: Folder, rando
   const diskName = newDiskName(random)
   const unwritten: Bytes[][] = []
   let size = 0
-  let written = 0
+  // The disk writes one chunk while the next is sealed.
+  let writing = Promise.resolve(0)
   let handle: FileHandle | undefined
   try {
     const sealed = await seal(cleaned(source), random(32), async (pieces) => {
@@ -61,9 +63,10 @@ export async function takeIn(source: AsyncIterable<Bytes>, folder: Folder, rando
       for (const { length } of pieces) size += length
       if (size <= layoutOf(MAX_INLINE_FILE_BYTES).end) return
       handle ??= await folder.openToWrite(diskName)
-      written = await writeAt(handle, unwritten.splice(0).flat(), written)
+      writing = awaitedLater(writeAt(handle, unwritten.splice(0).flat(), await writing))
     })
     if (!handle) return { ...sealed, bytes: Buffer.concat(unwritten.flat()) }
+    await writing
     await handle.datasync()
     return { ...sealed, diskName }
   } catch (error) {

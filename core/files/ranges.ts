@@ -2,6 +2,7 @@
 import { CoterieError } from '../errors.ts'
 import { FILE_QUEUE_MS, MAX_RANGE_BYTES, MIN_RANGE_BYTES, RANGES_IN_FLIGHT } from '../limits.ts'
 import type { Clock } from '../runtime/clock.ts'
+import { awaitedLater } from '../runtime/promises.ts'
 import type { Bytes } from '../runtime/wire.ts'
 import type { ReadAt } from './sealed.ts'
 
@@ -25,10 +26,7 @@ export class Ranges {
     for (let at = from; at < end || asked.length > 0; ) {
       while (at < end && asked.length < RANGES_IN_FLIGHT) {
         const length = Math.min(this.#size, end - at)
-        const answer = this.#timed(at, length)
-        // It is awaited in its turn, unless an earlier one fails.
-        answer.catch(() => {})
-        asked.push(answer)
+        asked.push(awaitedLater(this.#timed(at, length)))
         at += length
       }
       yield await (asked.shift() as Promise<Bytes>)

@@ -1,5 +1,5 @@
 /**
- * One packet for one small message. Left alone, libp2p writes a Noise frame and its length separately, and yamux
+ * One write for one message. Left alone, libp2p writes a Noise frame and its length separately, and yamux
  * answers every frame with a window update. Each packet wakes the other process.
  */
 import { noise } from '@chainsafe/libp2p-noise'
@@ -7,7 +7,7 @@ import { yamux } from '@chainsafe/libp2p-yamux'
 import { StreamState } from '@chainsafe/libp2p-yamux/stream'
 import type { ConnectionEncrypter, MessageStream, SecureConnectionOptions, StreamMuxerFactory } from '@libp2p/interface'
 import type { AbstractMessageStream } from '@libp2p/utils'
-import { MAX_JOINED_BYTES, MAX_STREAMS, STREAM_WINDOW_BYTES, WINDOW_UPDATE_BYTES } from '../limits.ts'
+import { MAX_STREAMS, STREAM_WINDOW_BYTES } from '../limits.ts'
 
 /** Private to yamux. */
 interface Muxer {
@@ -23,11 +23,9 @@ function joinWrites(socket: MessageStream): MessageStream {
   const stream = socket as AbstractMessageStream
   const send = stream.sendData.bind(stream)
   stream.sendData = (data) => {
-    if (data.byteLength <= MAX_JOINED_BYTES) {
-      const joined = data.subarray()
-      data.consume(joined.length)
-      data.append(joined)
-    }
+    const joined = data.subarray()
+    data.consume(joined.length)
+    data.append(joined)
     return send(data)
   }
   return socket
@@ -46,11 +44,15 @@ function gatherWindowUpdates(muxer: Muxer): void {
   const open = muxer._newStream.bind(muxer)
   muxer._newStream = (...args) => {
     const stream = open(...args)
+    // Its first update tells the sender so. yamux would widen a window only if it sent pings of its own.
+    stream.recvWindow = STREAM_WINDOW_BYTES
     const update = stream.sendWindowUpdate.bind(stream)
     stream.sendWindowUpdate = (): void => {
+      // yamux does not look whether the connection has ended meanwhile, and would throw where nothing catches it.
+      if (stream.state === StreamState.Finished) return
       // In any other state the update also opens the stream, or accepts it.
       const isOpen = stream.state === StreamState.Established
-      if (!isOpen || stream.recvWindow - stream.recvWindowCapacity >= WINDOW_UPDATE_BYTES) update()
+      if (!isOpen || stream.recvWindow - stream.recvWindowCapacity >= STREAM_WINDOW_BYTES / 2) update()
     }
     return stream
   }

@@ -1,6 +1,7 @@
 import type { Connection, Libp2p, Stream } from '@libp2p/interface'
 import { Queue } from '@libp2p/utils'
-import { MAX_FRAME_BYTES, MAX_REQUESTS_PER_PEER, MINUTE } from '../limits.ts'
+import { MAX_FRAME_BYTES, MAX_REQUESTS_PER_PEER, MINUTE, SECOND } from '../limits.ts'
+import type { Cancel } from '../runtime/clock.ts'
 import type { Bytes } from '../runtime/wire.ts'
 import type { Context } from './context.ts'
 import { drop, readFrames, writeFrame } from './frames.ts'
@@ -9,62 +10,107 @@ import type { PeerId } from './network.ts'
 const PROTOCOL = '/coterie/request/1'
 /** Long enough for a full set of full frames on a line of 1 Mbit/s. */
 const TIMEOUT_MS = 2 * MINUTE
+/** How long a stream is kept for the next request. */
+const SPARE_MS = 2 * SECOND
 /** A finished stream counts until both sides have closed it. */
 const STREAM_LIMITS = { maxInboundStreams: 2 * MAX_REQUESTS_PER_PEER, maxOutboundStreams: 2 * MAX_REQUESTS_PER_PEER }
 
 interface Server {
-  /** Asked before a byte of the request is read. */
+  /** Asked before a byte of a stream is read. */
   admits(peer: PeerId): boolean
   answer(peer: PeerId, request: Bytes): Promise<Bytes>
 }
 
-/** Bulk transfer: one frame each way, on a stream of its own. */
+/** The asking end of a stream, which carries one request at a time. */
+class Line {
+  readonly stream: Stream
+  #awaited?: PromiseWithResolvers<Bytes>
+
+  constructor(stream: Stream) {
+    this.stream = stream
+    readFrames(stream, MAX_FRAME_BYTES, (frame) => {
+      if (!this.#awaited) throw new Error('An answer to no request')
+      this.#awaited.resolve(frame)
+      this.#awaited = undefined
+    })
+    stream.addEventListener('close', () => this.#awaited?.reject(new Error('The peer did not answer.')))
+  }
+
+  async ask(request: Bytes, signal: AbortSignal): Promise<Bytes> {
+    if (signal.aborted) drop(this.stream)
+    if (this.stream.status !== 'open') throw new Error('The stream has ended.')
+    this.#awaited = Promise.withResolvers()
+    const { promise } = this.#awaited
+    const giveUp = (): void => drop(this.stream)
+    signal.addEventListener('abort', giveUp)
+    writeFrame(this.stream, request)
+    return promise.finally(() => signal.removeEventListener('abort', giveUp))
+  }
+}
+
+interface Lines {
+  queue: Queue<Bytes>
+  /** Each with what keeps it from being closed. */
+  spare: Map<Line, Cancel>
+}
+
+/** Bulk transfer: a frame each way. A refusal ends the stream. Otherwise it is used again, since opening one costs more. */
 export class Requests {
   readonly #context: Context
-  readonly #queues = new WeakMap<Connection, Queue<Bytes>>()
+  readonly #lines = new WeakMap<Connection, Lines>()
 
   constructor(context: Context) {
     this.#context = context
   }
 
   async listen(node: Libp2p, { admits, answer }: Server): Promise<void> {
-    const serve = (stream: Stream, { remotePeer }: Connection): Promise<void> =>
-      this.#context.timed(TIMEOUT_MS, async (signal) => {
-        if (!admits(String(remotePeer))) return drop(stream)
-        writeFrame(stream, await answer(String(remotePeer), await firstFrame(stream, signal)))
-        await closed(stream, signal)
+    const serve = (stream: Stream, { remotePeer }: Connection): void => {
+      const peer = String(remotePeer)
+      if (!admits(peer) || stream.status !== 'open') return drop(stream)
+      const watch = (): Cancel => this.#context.clock.after(TIMEOUT_MS, () => drop(stream))
+      let unwatch = watch()
+      stream.addEventListener('close', () => unwatch())
+      readFrames(stream, MAX_FRAME_BYTES, async (request) => {
+        if (stream.status !== 'open') return
+        // Whoever asks without reading would have the answers pile up here.
+        if (stream.writeBufferLength > 0) throw new Error('A request before the last answer')
+        unwatch()
+        unwatch = watch()
+        writeFrame(stream, await answer(peer, request))
       })
+    }
     await node.handle(PROTOCOL, serve, STREAM_LIMITS)
   }
 
   send(connection: Connection, request: Bytes, outer: AbortSignal): Promise<Bytes> {
-    const queue = this.#queues.get(connection) ?? new Queue<Bytes>({ concurrency: MAX_REQUESTS_PER_PEER })
-    this.#queues.set(connection, queue)
-    const exchange = async (signal: AbortSignal): Promise<Bytes> => {
-      const stream = await connection.newStream(PROTOCOL, { signal })
-      try {
-        const answer = firstFrame(stream, signal)
-        writeFrame(stream, request)
-        return await answer
-      } finally {
-        drop(stream)
-      }
+    const lines = this.#lines.get(connection) ?? {
+      queue: new Queue<Bytes>({ concurrency: MAX_REQUESTS_PER_PEER }),
+      spare: new Map(),
     }
-    return queue.add(() => this.#context.timed(TIMEOUT_MS, exchange, outer))
+    this.#lines.set(connection, lines)
+    const exchange = async (signal: AbortSignal): Promise<Bytes> => {
+      const line = this.#take(lines) ?? new Line(await connection.newStream(PROTOCOL, { signal }))
+      const answer = await line.ask(request, signal)
+      this.#keep(lines, line)
+      return answer
+    }
+    return lines.queue.add(() => this.#context.timed(TIMEOUT_MS, exchange, outer))
   }
-}
 
-function firstFrame(stream: Stream, signal: AbortSignal): Promise<Bytes> {
-  return new Promise((resolve, reject) => {
-    readFrames(stream, MAX_FRAME_BYTES, resolve)
-    void closed(stream, signal).then(() => reject(new Error('The peer did not answer.')))
-  })
-}
+  #take({ spare }: Lines): Line | undefined {
+    for (const [line, cancel] of spare) {
+      cancel()
+      spare.delete(line)
+      if (line.stream.status === 'open') return line
+    }
+    return undefined
+  }
 
-function closed(stream: Stream, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    if (stream.status !== 'open') resolve()
-    stream.addEventListener('close', () => resolve())
-    signal.addEventListener('abort', () => drop(stream))
-  })
+  #keep({ spare }: Lines, line: Line): void {
+    const close = (): void => {
+      spare.delete(line)
+      drop(line.stream)
+    }
+    spare.set(line, this.#context.clock.after(SPARE_MS, close))
+  }
 }

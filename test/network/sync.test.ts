@@ -2,10 +2,12 @@ import { randomBytes } from 'node:crypto'
 import { once } from 'node:events'
 import { type AddressInfo, createServer, type Socket } from 'node:net'
 import { peerIdFromPrivateKey } from '@libp2p/peer-id'
+import { multiaddr } from '@multiformats/multiaddr'
 import { expect, onTestFinished, test } from 'vitest'
 import { MAX_ADDRESSES, MAX_DIRECT_DIALS, MAX_FRAME_BYTES, MAX_UNSENT_BYTES } from '../../core/limits.ts'
+import { writeFrame } from '../../core/network/frames.ts'
 import { peerKey } from '../../core/network/peer-key.ts'
-import { Device, device, door, hub, text, until } from './nodes.ts'
+import { Device, device, door, hub, plainNode, text, until } from './nodes.ts'
 
 const signal = new AbortController().signal
 
@@ -149,4 +151,27 @@ test('requests run beside each other, and a refusal fails only its own', async (
   const answers = await Promise.all(requests.map((request) => ana.network.request(ben.peer, request, signal)))
   expect(answers.every((answer, n) => requests[n]?.equals(answer.toReversed()))).toBe(true)
   await refused
+})
+
+test('a request that is given up leaves no answer behind for the next', async () => {
+  const { ana, ben } = await pair()
+  const ask = (word: string, until = signal) => ana.network.request(ben.peer, Buffer.from(word), until).then(text)
+  expect(await ask('one')).toBe('eno')
+  const patience = new AbortController()
+  const abandoned = ask('two', patience.signal)
+  setImmediate(() => patience.abort())
+  await expect(abandoned).rejects.toThrow()
+  expect(await ask('three')).toBe('eerht')
+})
+
+test('a peer that asks on without reading its answers loses the stream', async () => {
+  const ben = await device()
+  const connection = await (await plainNode()).dial(multiaddr(ben.network.card().addresses[0]))
+  await connection.newStream('/coterie/sync/1')
+  await until(() => ben.events.includes('connected'))
+  const stream = await connection.newStream('/coterie/request/1')
+  stream.pause()
+  for (let asked = 0; asked < 12; asked++) writeFrame(stream, Buffer.alloc(MAX_FRAME_BYTES))
+  await until(() => stream.status === 'reset')
+  expect(connection.status).toBe('open')
 })
