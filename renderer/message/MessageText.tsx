@@ -6,7 +6,6 @@ import { parseMarkup, type Span } from './markup.ts'
 
 /** A longer text is folded, so that a few of them neither fill the window nor slow it. */
 const FOLD_CHARS = 2500
-const ONLY_EMOJI = /^(?:\p{RGI_Emoji}\s?){1,3}$/v
 
 function browse(event: MouseEvent<HTMLAnchorElement>): void {
   event.preventDefault()
@@ -41,10 +40,6 @@ function draw(span: Span, key: number): ReactNode {
         </bdi>
       )
   }
-}
-
-export function isOnlyEmoji(text: string): boolean {
-  return text.length < 48 && ONLY_EMOJI.test(text)
 }
 
 export function MessageText({ text, mentions = [] }: { text: string; mentions?: string[] }): ReactNode {
