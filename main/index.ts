@@ -5,7 +5,6 @@ import { join } from 'node:path'
 import { app, dialog, Menu } from 'electron'
 import { MAX_PASTED_CHARS } from '../core/limits.ts'
 import { logToStderr } from '../core/runtime/log.ts'
-import { startDesktop } from './desktop.ts'
 import { harden } from './hardening.ts'
 import { keepKeyring } from './keychain.ts'
 import { findLink, type Options, parseOptions } from './options.ts'
@@ -32,9 +31,9 @@ function run(options: Options, data: string): void {
   // On Linux the desktop entry of the package names the scheme.
   if (app.isPackaged && process.platform !== 'linux') app.setAsDefaultProtocolClient('coterie')
 
-  const started = app
-    .whenReady()
-    .then(() => startDesktop(options, saved))
+  // Loaded here, so that it comes from the compile cache while Electron gets ready.
+  const started = Promise.all([import('./desktop.ts'), app.whenReady()])
+    .then(([{ startDesktop }]) => startDesktop(options, saved))
     .catch(giveUp)
   async function summon(link?: string): Promise<void> {
     const window = await started

@@ -30,6 +30,15 @@ const lazyHttp: Plugin = {
   },
 }
 
+/** `main/scrypt.ts` and `main/chacha.ts` stand in for what is slow in Electron. Each says why. */
+const desktopScrypt: Plugin = {
+  name: 'desktop-scrypt',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /\/crypto\/scrypt\.ts$/ }, () => ({ path: join(ROOT, 'main', 'scrypt.ts') })),
+}
+
+const PLUGINS = [embedDemo, lazyHttp, keepLicences]
+
 /** One file starts faster than the thousand modules of libp2p. Names are kept, for stack traces. */
 const FOR_NODE: BuildOptions = {
   absWorkingDir: ROOT,
@@ -44,7 +53,7 @@ const FOR_NODE: BuildOptions = {
   // Bundled CommonJS packages still `require` Node's own modules.
   banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
   logLevel: 'warning',
-  plugins: [embedDemo, lazyHttp, keepLicences],
+  plugins: PLUGINS,
 }
 
 function declareTypes(project: string, outdir: string): void {
@@ -73,7 +82,14 @@ const TARGETS: Record<string, (outdir: string) => Promise<unknown>> = {
     await esbuild({ ...FOR_NODE, outdir, entryPoints: ['core/index.ts'], packages: 'external', banner: {} })
     declareTypes('core', join(outdir, 'types'))
   },
-  main: (outdir: string) => esbuild({ ...FOR_NODE, outdir, entryPoints: ['main/index.ts'] }),
+  main: (outdir: string) =>
+    esbuild({
+      ...FOR_NODE,
+      outdir,
+      entryPoints: ['main/index.ts', 'main/scrypt-worker.ts'],
+      alias: { '@chainsafe/as-chacha20poly1305': './main/chacha.ts' },
+      plugins: [...PLUGINS, desktopScrypt],
+    }),
   // A sandboxed preload script must be one CommonJS file.
   preload: (outdir: string) =>
     esbuild({

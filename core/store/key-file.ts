@@ -1,8 +1,9 @@
 /** The key of a database, wrapped by the keychain or by a passphrase (scrypt, RFC 7914). */
-import { randomBytes, type ScryptOptions, scrypt } from 'node:crypto'
+import { randomBytes } from 'node:crypto'
 import * as z from 'zod'
 import { decrypt, encrypt } from '../crypto/cipher.ts'
 import { hash } from '../crypto/hashing.ts'
+import { type Cost, scrypt } from '../crypto/scrypt.ts'
 import { CoterieError } from '../errors.ts'
 import { MIB } from '../limits.ts'
 import { type Bytes, bytes, bytes32, encode, same, tryDecode } from '../runtime/wire.ts'
@@ -16,7 +17,7 @@ export interface Keychain {
 export type Lock = { passphrase: string } | { keychain: Keychain }
 
 const VERSION = 1
-const COST: ScryptOptions = { N: 2 ** 17, r: 8, p: 1, maxmem: 256 * MIB }
+const COST: Cost = { N: 2 ** 17, r: 8, p: 1, dkLen: 32, maxmem: 256 * MIB }
 
 /** The checksum tells a damaged file from a wrong passphrase. */
 const Envelope = z.tuple([z.int(), bytes, bytes32])
@@ -31,14 +32,9 @@ export function damaged(): CoterieError {
   return new CoterieError('profile-damaged', 'The profile is damaged. It was left untouched: restore it from a backup.')
 }
 
-/**
- * The same passphrase gives the same key, however a keyboard composed its accents. Electron checks the cost by running
- * scrypt once more, on the calling thread.
- */
+/** The same passphrase gives the same key, however a keyboard composed its accents. */
 export function stretch(passphrase: string, salt: Bytes): Promise<Bytes> {
-  return new Promise((resolve, reject) => {
-    scrypt(passphrase.normalize('NFKC'), salt, 32, COST, (error, key) => (error ? reject(error) : resolve(key)))
-  })
+  return scrypt(passphrase.normalize('NFKC'), salt, COST)
 }
 
 export async function writeKeyFile(key: Bytes, lock: Lock): Promise<Bytes> {

@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { join } from 'node:path'
-import { Hub, Run } from '../../scripts/processes.ts'
+import { Hub, Peer, Run } from '../../scripts/processes.ts'
 import { ROOT, succeeds } from '../../scripts/setup/host.js'
 import { confined, expect, PASSPHRASE } from './support/launch.ts'
 import { befriend, received, test } from './support/peers.ts'
@@ -38,6 +38,15 @@ test('with no real keychain a passphrase locks the profile, and a killed app lea
   await expect(call('app.unlock', { passphrase: 'wrong' })).rejects.toMatchObject({ code: 'wrong-passphrase' })
   await call('app.unlock', { passphrase: PASSPHRASE })
   expect(await call('profile.get', {})).toMatchObject({ id, name: 'Ana' })
+})
+
+test('the app opens a profile that the command made, although each has its own scrypt', async ({ launch, folder }) => {
+  const data = folder()
+  const made = await new Peer(join(data, 'profile'), { name: 'Ana' }).start()
+  await made.stop()
+  const { call } = await launch({ data })
+  await call('app.unlock', { passphrase: PASSPHRASE })
+  expect(await call('profile.get', {})).toMatchObject({ id: made.id })
 })
 
 test('a keyring that is missing or has changed never leads to a new identity', async ({ launch, folder }) => {
