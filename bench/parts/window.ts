@@ -1,108 +1,76 @@
 /** Real Electron windows on a virtual display, with no graphics card. */
 import { MIB } from '../../core/limits.ts'
-import { PASSPHRASE, type Peer, until } from '../../scripts/processes.ts'
+import { PASSPHRASE, type Peer } from '../../scripts/processes.ts'
 import { startVirtualDisplay } from '../../scripts/setup/display.ts'
 import { befriend, formGroup, received } from '../../test/support/steps.ts'
-import { create, type Desktop, elapsed, launch, watchFor, watchLoop } from '../support/desktop.ts'
+import { create, type Desktop, launch, pick } from '../support/desktop.ts'
 import type { Report } from '../support/figures.ts'
-import { repeated, type Stage, sendMany, text, texts, timed } from '../support/stage.ts'
+import { notified, repeated, type Stage, sendMany, text, texts, timed } from '../support/stage.ts'
+import { measureBlocks } from '../window/blocks.ts'
+import {
+  measureLookingBack,
+  measureManyChats,
+  measureOpening,
+  measureOtherWriting,
+  measureWriting,
+} from '../window/painting.ts'
 import { writeNoise } from './files.ts'
 
 const [GROUP, LONG] = ['Bench', 'Long']
-const [LAUNCHES, MESSAGES, BLOCK_ROUNDS] = [5, 30, 3]
+const LAUNCHES = 5
 const BLOCK_GOAL_MS = 50
+const FILE_BYTES = 256 * MIB
 
-async function paint(own: Desktop, other: Desktop): Promise<number[]> {
-  const [words, composer] = [text(), own.page.getByRole('textbox', { name: 'Message', exact: true })]
-  await composer.fill(words)
-  const watches = [await watchFor(own, words), await watchFor(other, words)]
-  return elapsed(own, 'keydown', watches, () => own.page.keyboard.press('Enter'))
-}
-
-async function measureBlocks(
-  desktop: Desktop,
-  name: string,
-  work: () => Promise<unknown>,
-  report: Report,
-  goal?: number,
-): Promise<void> {
-  const rounds = await repeated(BLOCK_ROUNDS, async () => {
-    const watches = [await desktop.app.evaluateHandle(watchLoop), await desktop.page.evaluateHandle(watchLoop)]
-    await work()
-    await desktop.page.waitForTimeout(1000)
-    return Promise.all(watches.map((watch) => watch.evaluate((loop) => loop.stop())))
-  })
-  for (const [index, where] of ['main process', 'renderer'].entries()) {
-    const samples = rounds.map((round) => round[index] as number)
-    report({ name: `longest block of the ${where}, ${name}`, unit: 'ms', samples, goal })
-  }
-}
-
-async function measureArrivals(
-  stage: Stage,
-  desktop: Desktop,
-  sender: Peer,
-  chat: string,
-  report: Report,
-): Promise<void> {
-  const burst = async (): Promise<unknown> => {
+async function measureBurst(stage: Stage, desktop: Desktop, sender: Peer, chat: string, report: Report): Promise<void> {
+  async function work(): Promise<void> {
     const all = texts(5000)
     await sendMany(sender, chat, all)
-    return received(desktop, chat, all.at(-1) as string)
+    await received(desktop, chat, all.at(-1) as string)
   }
-  await measureBlocks(desktop, '5,000 messages', burst, report, BLOCK_GOAL_MS)
-  const path = stage.path('large.bin')
-  await writeNoise(path, 256 * MIB)
-  const fetch = async (): Promise<unknown> => {
+  await measureBlocks(stage, desktop, { name: '5,000 messages', work, goal: BLOCK_GOAL_MS }, report)
+}
+
+interface FileRef {
+  chat: string
+  id: string
+}
+
+/** Resolves once the file is whole. It runs in the page. */
+function fetchInPage(file: FileRef): Promise<unknown> {
+  const { promise, resolve } = Promise.withResolvers()
+  const stop = window.coterie.on('messages.changed', ({ messages }) => {
+    if (messages.some((message) => message.id === file.id && message.file?.state === 'ready')) resolve(stop())
+  })
+  return Promise.all([promise, window.coterie.call('files.fetch', file)])
+}
+
+/** `coterie serve` fetches the same file from the same holder, for comparison. */
+async function measureFile(stage: Stage, desktop: Desktop, holder: Peer, chat: string, report: Report): Promise<void> {
+  const [path, other] = [stage.path('large.bin'), await stage.peer()]
+  await Promise.all([writeNoise(path, FILE_BYTES), befriend(holder, other)])
+  const rate = async (fetch: () => Promise<unknown>): Promise<number> => FILE_BYTES / 1000 / (await timed(fetch))
+  async function offer(reader: Desktop | Peer, holdersChat: string, chat: string): Promise<FileRef> {
     const caption = text()
-    const { id } = await sender.call('files.send', { chat, path, text: caption })
-    await received(desktop, chat, caption)
-    await desktop.call('files.fetch', { chat, id })
-    return until(
-      'the file',
-      async () => (await desktop.call('messages.list', { chat, limit: 1 }))[0]?.file?.state === 'ready',
-    )
+    const { id } = await holder.call('files.send', { chat: holdersChat, path, text: caption })
+    await received(reader, chat, caption)
+    return { chat, id }
   }
-  await measureBlocks(desktop, 'a file of 256 MiB', fetch, report, BLOCK_GOAL_MS)
-}
 
-/** From a click on a chat of 100,000 messages, while another is open, until its newest is painted. */
-async function measureOpening(desktop: Desktop, sender: Peer, chat: string, report: Report): Promise<void> {
-  const pick = (name: string): Promise<void> =>
-    desktop.page.getByRole('navigation').getByText(name, { exact: true }).click()
-  await repeated(20, () => sendMany(sender, chat, texts(5000)))
-  const last = text()
-  await sendMany(sender, chat, [last])
-  await received(desktop, chat, last)
-  await desktop.call('chats.markRead', { chat })
-  const samples = await repeated(MESSAGES, async () => {
-    await pick(GROUP)
-    await desktop.page.waitForTimeout(200)
-    return elapsed(desktop, 'pointerdown', [await watchFor(desktop, last)], () => pick(LONG))
-  })
-  report({ name: 'opening a chat of 100,000 messages', unit: 'ms', samples: samples.flat(), goal: 100 })
-}
-
-/** In the long chat, which is open. */
-async function measureLookingBack(desktop: Desktop, chat: string, report: Report): Promise<void> {
-  const { page, call } = desktop
-  const timeline = page.getByRole('log')
-  const scrolls = await repeated(MESSAGES, async () => {
-    const before = (await timeline.getByRole('article').first().getAttribute('data-message')) as string
-    const [older] = await call('messages.list', { chat, before, limit: 1 })
-    const watch = await watchFor(desktop, older?.text?.split(' ')[0] as string)
-    return elapsed(desktop, 'scroll', [watch], () =>
-      timeline.evaluate((element) => element.scrollBy({ top: -element.scrollHeight })),
+  const samples: number[] = []
+  async function work(): Promise<void> {
+    const file = await offer(desktop, chat, chat)
+    samples.push(await rate(() => desktop.page.evaluate(fetchInPage, file)))
+  }
+  await measureBlocks(stage, desktop, { name: 'a file of 256 MiB', work, goal: BLOCK_GOAL_MS }, report)
+  const served = await repeated(samples.length, async () => {
+    const file = await offer(other, other.id, holder.id)
+    const ready = notified(other, 'messages.changed', ({ messages }) =>
+      messages.some((message) => message.id === file.id && message.file?.state === 'ready'),
     )
+    return rate(() => Promise.all([ready, other.call('files.fetch', file)]))
   })
-  report({ name: 'scrolling back in it, until the next page is painted', unit: 'ms', samples: scrolls.flat() })
-  const searches = await repeated(MESSAGES, async (round) => {
-    // Each text starts with its number, and the ones in this range are in the long chat.
-    const query = String(20_000 + 3001 * round)
-    const watch = await watchFor(desktop, query, '.search-results mark')
-    return elapsed(desktop, 'input', [watch], () => page.getByRole('searchbox').fill(query))
-  })
-  report({ name: 'searching it, until the hit is painted', unit: 'ms', samples: searches.flat() })
+  await other.stop()
+  report({ name: 'fetching that file', unit: 'MB/s', samples, beside: { name: '`coterie serve`', samples: served } })
 }
 
 async function measureSaving(stage: Stage, desktop: Desktop, chat: string, report: Report): Promise<void> {
@@ -118,9 +86,9 @@ async function measureSaving(stage: Stage, desktop: Desktop, chat: string, repor
   }
   for (const [name, [method, params]] of Object.entries(jobs)) {
     const samples: number[] = []
-    const save = async (): Promise<number> =>
+    const work = async (): Promise<number> =>
       samples.push(await timed(() => desktop.call(method as never, params as never)))
-    await measureBlocks(desktop, name, save, report)
+    await measureBlocks(stage, desktop, { name, work }, report)
     report({ name, unit: 'ms', samples })
   }
 }
@@ -152,20 +120,20 @@ export async function measure(stage: Stage, report: Report): Promise<void> {
     const cem = await stage.peer()
     for (const other of [ben, cem]) await befriend(ana, other)
     const chat = await formGroup(GROUP, ana, [ben, cem])
-    for (const { page } of desktops) {
-      await page.getByRole('navigation').getByText(GROUP, { exact: true }).click()
-      await page.getByRole('log').waitFor()
+    for (const desktop of desktops) {
+      await pick(desktop, GROUP)
+      await desktop.page.getByRole('log').waitFor()
     }
-    const painted = await repeated(MESSAGES, () => paint(ana, ben))
-    const samples = (index: number): number[] => painted.map((times) => times[index] as number)
-    report({ name: "from Enter until one's own message is painted", unit: 'ms', samples: samples(0), goal: 50 })
-    report({ name: 'until a second window has painted it', unit: 'ms', samples: samples(1), goal: 100 })
+    await measureWriting(ana, ben, report)
     await ben.app.close()
-    await measureArrivals(stage, ana, cem, chat, report)
+    await measureOtherWriting(stage, ana, report)
+    await measureBurst(stage, ana, cem, chat, report)
+    await measureFile(stage, ana, cem, chat, report)
     const long = await formGroup(LONG, ana, [cem])
-    await measureOpening(ana, cem, long, report)
+    await measureOpening(ana, cem, { chat: long, name: LONG, other: GROUP }, report)
     await measureLookingBack(ana, long, report)
     await measureSaving(stage, ana, long, report)
+    await measureManyChats(ana, report)
     await ana.app.close()
     await measureLaunch(stage.path('ana'), report)
   } finally {

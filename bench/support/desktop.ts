@@ -37,15 +37,23 @@ export async function create(data: string, name: string): Promise<Desktop> {
   return desktop
 }
 
-/** Starts to watch. `at` is the wall time just after the first frame in which the element `within` shows `wanted`. */
+export function pick({ page }: Desktop, chatName: string): Promise<void> {
+  return page.getByRole('navigation').getByText(chatName, { exact: true }).click()
+}
+
+/**
+ * Starts to watch. `at` is the wall time just after the first frame in which the element `within` shows `wanted`, and
+ * the picture of its newest message, if that has one.
+ */
 export async function watchFor({ page }: Desktop, wanted: string, within = '[role=log]'): Promise<Watch> {
   const watch = await page.evaluateHandle(
     ([wanted, within]) => {
       const { promise, resolve, reject } = Promise.withResolvers<number>()
       setTimeout(() => reject(new Error(`${within} never showed what was awaited`)), 30_000)
-      const observer = new MutationObserver(() => {
+      const observer = new MutationObserver(async () => {
         if (!document.querySelector(within)?.textContent.includes(wanted)) return
         observer.disconnect()
+        await document.querySelector<HTMLImageElement>('article:last-of-type .picture img')?.decode()
         requestAnimationFrame(() => setTimeout(() => resolve(Date.now())))
       })
       observer.observe(document.body, { childList: true, subtree: true, characterData: true })
@@ -53,7 +61,10 @@ export async function watchFor({ page }: Desktop, wanted: string, within = '[rol
     },
     [wanted, within] as const,
   )
-  return { at: watch.evaluate(({ promise }) => promise) }
+  const at = watch.evaluate(({ promise }) => promise)
+  // It is awaited later, unless a step in between fails.
+  at.catch(() => {})
+  return { at }
 }
 
 /** Milliseconds from the `event` that `act` causes until each of the watches has seen its frame. */
@@ -73,19 +84,4 @@ export async function elapsed(
   const painted = await Promise.all(watches.map(({ at }) => at))
   const start = await noted.evaluate(({ at }) => at)
   return painted.map((at) => at - start)
-}
-
-/** Runs in the main process and in the page. `stop` gives the longest time that the event loop did not turn. */
-export function watchLoop(): { stop(): number } {
-  let [last, longest] = [performance.now(), 0]
-  const timer = setInterval(() => {
-    longest = Math.max(longest, performance.now() - last)
-    last = performance.now()
-  }, 4)
-  return {
-    stop(): number {
-      clearInterval(timer)
-      return longest
-    },
-  }
 }
