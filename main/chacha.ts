@@ -13,7 +13,7 @@ export class ChaCha20Poly1305 {
   }
 
   /** Throws if any byte is wrong. */
-  open(key: Bytes, nonce: Bytes, sealed: Bytes, context: Bytes): Bytes {
-    return chacha20poly1305(key, nonce, context).decrypt(sealed)
+  open(key: Bytes, nonce: Bytes, sealed: Bytes, context: Bytes, output?: Bytes): Bytes {
+    return chacha20poly1305(key, nonce, context).decrypt(sealed, output)
   }
 }

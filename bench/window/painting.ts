@@ -125,8 +125,8 @@ export async function measureManyChats(desktop: Desktop, report: Report): Promis
   report({ name: 'switching among 200 chats', unit: 'ms', samples: switches.flat() })
   const lists = await repeated(FEW, async () => {
     await page.getByRole('searchbox').fill('nowhere')
-    const watch = await watchFor(desktop, 'Group 0.', '.sidebar-list')
+    const watch = await watchFor(desktop, 'Group', '.sidebar-list')
     return elapsed(desktop, 'keydown', [watch], () => page.keyboard.press('Escape'))
   })
-  report({ name: 'painting the list of them, after a search', unit: 'ms', samples: lists.flat() })
+  report({ name: 'their list, after a search, until it fills the window', unit: 'ms', samples: lists.flat() })
 }

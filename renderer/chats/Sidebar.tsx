@@ -11,7 +11,7 @@ import {
   UserPlus,
   Users,
 } from 'lucide-react'
-import { type ReactNode, useState } from 'react'
+import { type ReactNode, useDeferredValue, useState } from 'react'
 import { call } from '../app/bridge.ts'
 import { commands } from '../app/commands.tsx'
 import { openChat, useNavigation } from '../app/navigation.ts'
@@ -28,6 +28,9 @@ import { anchorAt, showMenu } from '../ui/Popover.tsx'
 import { showContacts } from './ChatPicker.tsx'
 import { ChatRow } from './ChatRow.tsx'
 import { sortChats, useChats } from './store.ts'
+
+/** More than fill a tall window. These are drawn at once, and the rest of a long list when there is time. */
+const FIRST_ROWS = 24
 
 /** The ways to start a chat. */
 function newChatActions(hasContacts: boolean): Actions {
@@ -47,6 +50,7 @@ function newChatActions(hasContacts: boolean): Actions {
 
 function ChatList(): ReactNode {
   const [wantsArchive, showArchive] = useState(false)
+  const rows = useDeferredValue(Infinity, FIRST_ROWS)
   const chats = sortChats(useChats().chats)
   const archived = chats.filter((chat) => chat.archived)
   const inArchive = wantsArchive && archived.length > 0
@@ -66,7 +70,7 @@ function ChatList(): ReactNode {
         </button>
       )}
       <ul>
-        {(inArchive ? archived : chats.filter((chat) => !chat.archived)).map((chat) => (
+        {(inArchive ? archived : chats.filter((chat) => !chat.archived)).slice(0, rows).map((chat) => (
           <ChatRow key={chat.id} chat={chat} />
         ))}
       </ul>
