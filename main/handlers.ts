@@ -1,4 +1,5 @@
 /** What answers the methods of `preload/desktop-api.ts`. */
+import { once } from 'node:events'
 import { app, clipboard, shell } from 'electron'
 import { BackupDialogs } from './backups.ts'
 import type { DesktopHandlers } from './bridge.ts'
@@ -12,6 +13,16 @@ export function desktopHandlers(parts: Parts): DesktopHandlers {
   const backups = new BackupDialogs(window, profile)
   return {
     'app.state': () => appState(parts),
+    'app.overview': async () => {
+      if (profile.phase !== 'open') await once(profile, 'opened')
+      const { coterie } = profile
+      const [me, people, chats] = await Promise.all([
+        coterie.call('profile.get', {}),
+        coterie.call('people.list', {}),
+        coterie.call('chats.list', {}),
+      ])
+      return { me, people, chats }
+    },
     'app.create': ({ name, passphrase }) => profile.create(name, passphrase),
     'app.unlock': ({ passphrase }) => profile.unlock(passphrase),
     'app.retry': async () => {

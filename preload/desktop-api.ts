@@ -1,7 +1,7 @@
 /** What only the desktop does, declared like the methods of the core, and the type of `window.coterie`. */
 import * as z from 'zod'
 import { Id, method, Name, Nothing, Passphrase, Text } from '../core/api/schema/common.ts'
-import type { methods, notifications } from '../core/api/schema/index.ts'
+import type { Chat, methods, notifications, Person } from '../core/api/schema/index.ts'
 import type { ErrorCode } from '../core/errors.ts'
 import { MAX_PASTED_CHARS } from '../core/limits.ts'
 
@@ -65,6 +65,11 @@ const Saved = z.object({ path: z.string().optional().describe('Absent if the per
 
 export const desktopMethods = {
   'app.state': method('Where start-up stands.', {}, AppState),
+  'app.overview': method(
+    'Waits until the profile is open, and gives what the first paint needs, before the core starts to catch up.',
+    {},
+    z.custom<{ me: Person; people: Person[]; chats: Chat[] }>(),
+  ),
   'app.create': method(
     'Makes the profile and opens it. Without a passphrase, the keychain holds its key.',
     { name: Name, passphrase: Passphrase.optional() },

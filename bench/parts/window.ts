@@ -3,7 +3,7 @@ import { MIB } from '../../core/limits.ts'
 import { PASSPHRASE, type Peer } from '../../scripts/processes.ts'
 import { startVirtualDisplay } from '../../scripts/setup/display.ts'
 import { befriend, formGroup, received } from '../../test/support/steps.ts'
-import { create, type Desktop, launch, pick } from '../support/desktop.ts'
+import { create, type Desktop, elapsed, launch, pick, watchFor } from '../support/desktop.ts'
 import type { Report } from '../support/figures.ts'
 import { notified, repeated, type Stage, sendMany, text, texts, timed } from '../support/stage.ts'
 import { measureBlocks } from '../window/blocks.ts'
@@ -96,19 +96,18 @@ async function measureSaving(stage: Stage, desktop: Desktop, chat: string, repor
 async function measureLaunch(data: string, report: Report): Promise<void> {
   const rounds = await repeated(LAUNCHES, async () => {
     const start = performance.now()
-    const { app, page } = await launch(data)
+    const desktop = await launch(data)
     const asked = performance.now() - start
+    const { app, page } = desktop
     await page.getByLabel('Passphrase').fill(PASSPHRASE)
-    const unlocked = await timed(async () => {
-      await page.keyboard.press('Enter')
-      await page.waitForFunction(() => document.querySelector('.chat-row'))
-    })
+    const watch = await watchFor(desktop, 'Group', '.sidebar-list')
+    const [unlocked = NaN] = await elapsed(desktop, 'keydown', [watch], () => page.keyboard.press('Enter'))
     await app.close()
     return { asked, usable: asked + unlocked }
   })
   report({ name: 'launch, until the passphrase is asked for', unit: 'ms', samples: rounds.map(({ asked }) => asked) })
   const samples = rounds.map(({ usable }) => usable)
-  report({ name: 'launch and unlock, until the list of 200 chats shows', unit: 'ms', samples, goal: 1500 })
+  report({ name: 'launch and unlock, until the list of 200 chats is painted', unit: 'ms', samples, goal: 1500 })
 }
 
 export async function measure(stage: Stage, report: Report): Promise<void> {

@@ -1,23 +1,22 @@
 import { create } from 'zustand'
 import type { Chat } from '../../core/api/schema/index.ts'
-import { call, on } from '../app/bridge.ts'
+import { on } from '../app/bridge.ts'
 import { isMe, isSuperseded, personOf } from '../people/store.ts'
 
 export const useChats = create<{ chats: Record<string, Chat> }>(() => ({ chats: {} }))
 
-function remember(changed: Chat[]): void {
+export function rememberChats(changed: Chat[]): void {
   const byId = Object.fromEntries(changed.map((chat) => [chat.id, chat]))
   useChats.setState(({ chats }) => ({ chats: { ...chats, ...byId } }))
 }
 
-export async function followChats(): Promise<void> {
-  on('chats.changed', ({ chats }) => remember(chats))
+export function followChats(): void {
+  on('chats.changed', ({ chats }) => rememberChats(chats))
   on('chats.removed', ({ ids }) =>
     useChats.setState(({ chats }) => ({
       chats: Object.fromEntries(Object.entries(chats).filter(([id]) => !ids.includes(id))),
     })),
   )
-  remember(await call('chats.list', {}))
 }
 
 /** The pinned ones first, then the most recently active. */

@@ -1,27 +1,20 @@
 import { create } from 'zustand'
 import { CHANNEL_HOLDER } from '../../core/api/schema/holder.ts'
 import type { Person } from '../../core/api/schema/index.ts'
-import { call, on } from '../app/bridge.ts'
+import { on } from '../app/bridge.ts'
 import { withoutDirectionControls } from '../i18n/bidi.ts'
 import { t } from '../i18n/translate.ts'
 
 /** A component that shows names calls this, so that it is drawn again when one changes. */
 export const usePeople = create<{ me: string; people: Record<string, Person> }>(() => ({ me: '', people: {} }))
 
-function remember(changed: Person[]): void {
+export function rememberPeople(changed: Person[]): void {
   const byId = Object.fromEntries(changed.map((person) => [person.id, person]))
   usePeople.setState(({ people }) => ({ people: { ...people, ...byId } }))
 }
 
-export async function followPeople(): Promise<void> {
-  on('people.changed', ({ people }) => remember(people))
-  await Promise.all([
-    call('people.list', {}).then(remember),
-    call('profile.get', {}).then((me) => {
-      usePeople.setState({ me: me.id })
-      remember([me])
-    }),
-  ])
+export function followPeople(): void {
+  on('people.changed', ({ people }) => rememberPeople(people))
 }
 
 export function isMe(id: string | undefined): boolean {
