@@ -95,6 +95,8 @@ test('hand a group over, meet a member, follow a continuation, continue it, and 
   const { page, button, dialog, details, timeline, composer, open, send, act, dismiss } = screenOf(desktop)
   await open('Choir')
   await send('Ben takes it from here')
+  // The edit starts now, since the menu no longer offers it once the group has changed hands.
+  await act('Ben takes it', 'Edit')
   await button('Details').click()
   await button('Renew keys').click()
   await expect.poll(async () => (await chatOf(ben, chat)).epoch).toBe(5)
@@ -108,7 +110,6 @@ test('hand a group over, meet a member, follow a continuation, continue it, and 
   const [{ id: hers }] = (await dia.call('chats.list', {})).filter(({ kind }) => kind === 'group')
   await dia.call('groups.accept', { chat: hers })
   await expect(details.getByRole('heading', { name: '4 members' })).toBeVisible()
-  await act('Ben takes it', 'Edit')
   await composer.fill('Ben takes it from now on')
   await composer.press('Enter')
   await expect(page.getByText('so it cannot be edited. Send a new one.')).toBeVisible()
