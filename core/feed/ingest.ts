@@ -46,15 +46,25 @@ export class Ingest {
 
   /** Verifies, stores and applies entries of one feed, in order. `from` is the key of whoever brought them. */
   entries(id: number, entries: Entry[], from?: Bytes): Verdict {
-    const before = this.#feeds.get(id)?.count
+    let feed = this.#feeds.get(id)
+    const before = feed?.count
+    const take = (entry: Entry, bringer?: Bytes): Verdict => {
+      const verdict = feed ? this.#take(feed, entry, bringer) : 'refused'
+      // Applying an entry may close its feed, or drop its conversation.
+      feed = this.#feeds.get(id)
+      return verdict
+    }
     let verdict: Verdict = 'taken'
     for (const entry of entries) {
-      verdict = this.#take(id, entry, from)
+      verdict = take(entry, from)
       if (verdict === 'diverged' || verdict === 'refused') break
     }
-    this.#takeWaiting(id)
 
-    const feed = this.#feeds.get(id)
+    const waiting = this.#early.get(id)?.sort((a, b) => a.number - b.number) ?? []
+    while (waiting[0] && waiting[0].number <= (feed?.count ?? Infinity) + 1) take(waiting.shift() as Verified)
+    this.#early.delete(id)
+    if (waiting.length > 0) this.#early.set(id, waiting)
+
     if (feed && feed.count !== before) {
       this.#feeds.progress.update(feed)
       this.#conversations.touch(feed.conversation)
@@ -84,10 +94,7 @@ export class Ingest {
     return known
   }
 
-  #take(id: number, unchecked: Entry, from?: Bytes): Verdict {
-    // Applying an entry may close its feed, or drop its conversation.
-    const feed = this.#feeds.get(id)
-    if (!feed) return 'refused'
+  #take(feed: Feed, unchecked: Entry, from?: Bytes): Verdict {
     const held = unchecked.number <= feed.count ? this.#feeds.entry(feed, unchecked.number) : undefined
     const identical = held && same(held.digest, unchecked.digest) && same(held.previous, unchecked.previous)
     if (identical || (!held && unchecked.number <= feed.count)) return 'taken'
@@ -105,7 +112,7 @@ export class Ingest {
       return 'refused'
     }
     if (!entry.payload) return 'refused'
-    if (entry.number > feed.count + 1) return this.#keepWaiting(id, entry)
+    if (entry.number > feed.count + 1) return this.#keepWaiting(feed.id, entry)
     if (!same(entry.previous, feed.hash)) return 'diverged'
     if (entry.number === feed.final && feed.finalHash && !same(entry.hash, feed.finalHash)) return 'refused'
 
@@ -118,16 +125,6 @@ export class Ingest {
     const waiting = [...(this.#early.get(id) ?? []).filter(({ number }) => number !== entry.number), entry]
     if (weigh(waiting) <= MAX_EARLY_BYTES_PER_FEED) this.#early.set(id, waiting)
     return 'early'
-  }
-
-  #takeWaiting(id: number): void {
-    const waiting = this.#early.get(id)?.sort((a, b) => a.number - b.number)
-    if (!waiting) return
-    while (waiting[0] && waiting[0].number <= (this.#feeds.get(id)?.count ?? Infinity) + 1) {
-      this.#take(id, waiting.shift() as Verified)
-    }
-    this.#early.delete(id)
-    if (waiting.length > 0) this.#early.set(id, waiting)
   }
 
   #forked(feed: Feed, { headers }: Fork, from?: Bytes): void {

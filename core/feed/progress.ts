@@ -7,6 +7,24 @@ import { type Feed, isComplete } from './types.ts'
 /** The `page` of a head among the pins. */
 export const HEAD = -1
 
+/**
+ * How many entries each reader is known to hold. An acknowledgement counts once its hash matches the entry here, so
+ * that one of another branch prunes nothing. The welcome gives a reader the log up to their own entry.
+ */
+const READERS = `SELECT key, max(iif(?, since, 0), iif(ack.hash = entry.hash OR ack.count > ?, ack.count, 0)) AS count
+  FROM participants
+  LEFT JOIN acknowledgements ack ON ack.feed = ? AND reader = key
+  LEFT JOIN entries entry ON entry.feed = ack.feed AND number = ack.count
+  WHERE conversation = ? AND since <= ? AND NOT gone AND key != ?`
+const SPREAD = `SELECT min(count) AS least, coalesce(max(count), 0) AS most FROM (${READERS})`
+
+/** Over all readers. `least` is `null` if there is none. */
+type Spread = { least: number | null; most: number }
+
+function readersOf({ style, final, id, conversation, epoch, owner }: Feed): unknown[] {
+  return [Number(style === 'log'), final, id, conversation, epoch, owner]
+}
+
 /** How far each reader has come, and what follows: statuses, pruning, and feeds that are settled. */
 export class Progress {
   readonly #store: Store
@@ -33,26 +51,8 @@ export class Progress {
     this.#store.run(sql, feed.id, reader, count, hash, signature)
   }
 
-  /**
-   * How many entries each reader is known to hold. An acknowledgement counts once its hash matches the entry here, so
-   * that one of another branch prunes nothing. The welcome gives a reader the log up to their own entry.
-   */
   readers(feed: Feed): { key: Bytes; count: number }[] {
-    return this.#store.all(
-      `SELECT key, max(iif(@log, since, 0), iif(ack.hash = entry.hash OR ack.count > @final, ack.count, 0)) AS count
-       FROM participants
-       LEFT JOIN acknowledgements ack ON ack.feed = @id AND reader = key
-       LEFT JOIN entries entry ON entry.feed = @id AND number = ack.count
-       WHERE conversation = @conversation AND since <= @epoch AND NOT gone AND key != @owner`,
-      {
-        id: feed.id,
-        conversation: feed.conversation,
-        epoch: feed.epoch,
-        owner: feed.owner,
-        final: feed.final,
-        log: Number(feed.style === 'log'),
-      },
-    )
+    return this.#store.all(READERS, ...readersOf(feed))
   }
 
   /**
@@ -72,9 +72,10 @@ export class Progress {
   /** Brings `feed` and its row up to date. `confirmed` is how far a DHT node is known to hold it. */
   update(feed: Feed, confirmed = 0): void {
     const last = Math.min(feed.count, feed.final ?? Infinity)
-    const counts = feed.style === 'board' ? [0] : this.readers(feed).map(({ count }) => count)
-    const delivered = Math.max(feed.delivered, Math.min(last, ...counts))
-    const stored = Math.max(feed.stored, delivered, Math.min(last, Math.max(confirmed, ...counts)))
+    const { least, most } =
+      feed.style === 'board' ? { least: 0, most: 0 } : (this.#store.get(SPREAD, ...readersOf(feed)) as Spread)
+    const delivered = Math.max(feed.delivered, Math.min(last, least ?? last))
+    const stored = Math.max(feed.stored, delivered, Math.min(last, Math.max(confirmed, most)))
     const settled = isComplete(feed) && delivered >= last ? 1 : 0
     const grew = stored > feed.stored || delivered > feed.delivered
 
