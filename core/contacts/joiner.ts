@@ -20,15 +20,20 @@ interface OpenedLink {
   session: number | null
 }
 
+/** After the work that called for it. */
+const SPARE_KEY_MS = 100
+
 /** The links that this profile opened, until each has its verdict. */
 export class Joiner {
   readonly #parts: Messaging
   readonly #sessions: Sessions
+  #spareKey?: ReturnType<typeof newKemKey>
 
   constructor(parts: Messaging, sessions: Sessions) {
     this.#parts = parts
     this.#sessions = sessions
     parts.delivery.conversations.follow('opened-link', { apply: (feed, entry) => this.#apply(feed, entry) })
+    this.#makeSpareKey()
   }
 
   /** With `from`, the link came from that person's device rather than through this profile's user. @throws `bad-link` */
@@ -53,6 +58,14 @@ export class Joiner {
     return chat
   }
 
+  /** A ratchet key is the slowest part of a reply, above all a process's first, so the next is made ahead. */
+  #makeSpareKey(): void {
+    this.#spareKey = undefined
+    this.#parts.scheduler.within('spare key', SPARE_KEY_MS, (): undefined => {
+      this.#spareKey = newKemKey(this.#parts.random)
+    })
+  }
+
   /** A link is polled until its verdict, which a contact's device that hands over links need never give. */
   #forgetOldest(chat: number): void {
     const { store } = this.#parts
@@ -74,7 +87,8 @@ export class Joiner {
     const { store, random, delivery, identity, profile, people, chats, self } = this.#parts
     const person = chats.get(link.chat).id
     const offer = readOffer(link.secret, feed.owner, fromHex(person), entry.payload)
-    const [seed, ratchet] = [random(32), newKemKey(random)]
+    const [seed, ratchet] = [random(32), this.#spareKey ?? newKemKey(random)]
+    this.#makeSpareKey()
     const joiner = {
       name: people.require(self).name,
       key: signerOf(seed).publicKey,

@@ -16,6 +16,8 @@ import type { FeedParts } from './parts.ts'
 import { Sync } from './sync/sync.ts'
 import { EVERY_EPOCH, type FeedEvents, isComplete } from './types.ts'
 
+const CATCH_UP = { conversations: 20, everyMs: 50 }
+
 /** The feed layer, put together. A feature adds conversations and feeds and appends to them; the rest happens here. */
 export class Delivery {
   readonly conversations: Conversations
@@ -77,8 +79,12 @@ export class Delivery {
 
   /** Reads every bucket that may hold news, and puts every record that a reader may still need. */
   catchUp(): void {
-    for (const { id } of this.conversations.all()) this.#writer.flushWithin(id, 0)
-    this.#scanner.scanAll()
+    // The most recently active go first. All in one turn would hold the thread for long.
+    for (const [rank, { id }] of this.conversations.all().entries()) {
+      const ms = Math.floor(rank / CATCH_UP.conversations) * CATCH_UP.everyMs
+      this.#writer.flushWithin(id, ms)
+      this.#scanner.scanWhole(id, ms)
+    }
     this.#writer.renew()
     this.#parts.events.emit('catchUp')
   }

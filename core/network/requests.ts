@@ -66,7 +66,10 @@ export class Requests {
   async listen(node: Libp2p, { admits, answer }: Server): Promise<void> {
     const serve = (stream: Stream, { remotePeer }: Connection): void => {
       const peer = String(remotePeer)
-      if (!admits(peer) || stream.status !== 'open') return drop(stream)
+      if (!admits(peer) || stream.status !== 'open') {
+        drop(stream)
+        return
+      }
       const watch = (): Cancel => this.#context.clock.after(TIMEOUT_MS, () => drop(stream))
       let unwatch = watch()
       stream.addEventListener('close', () => unwatch())

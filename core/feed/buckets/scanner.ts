@@ -32,11 +32,10 @@ export class Scanner {
     parts.events.on('advanced', ({ conversation }) => this.#scanWithin(conversation, FIRST_SCAN_PAUSE_MS))
   }
 
-  scanAll(): void {
-    for (const { id } of this.#parts.conversations.all()) {
-      this.#unchecked.add(id)
-      this.#scanWithin(id, 0)
-    }
+  /** Also reads one's own heads. */
+  scanWhole(conversation: number, ms: number): void {
+    this.#unchecked.add(conversation)
+    this.#scanWithin(conversation, ms)
   }
 
   #scanWithin(conversation: number, ms: number): void {
