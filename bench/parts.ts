@@ -6,6 +6,7 @@ export const PARTS: Record<string, string> = {
   core: 'latency, bursts, catch-up, membership, start and memory, beside bare gossipsub',
   files: 'one large file beside a bare stream, many small ones, and a backup of them',
   bulk: 'long texts, ten writers, reactions and edits, and a backup of the history',
+  features: 'each everyday step, through JSON-RPC and through the library',
   delay: 'catching up on 20 epochs with 200 ms of delay',
   history: '1,000,000 messages, 200 chats and 500 epochs, beside a small profile',
   window: 'launch, painting, and the longest block, in real windows',
