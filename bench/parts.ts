@@ -4,6 +4,7 @@ import { stop } from '../scripts/setup/host.js'
 /** Each part is `bench/parts/NAME.ts`. */
 export const PARTS: Record<string, string> = {
   core: 'latency, bursts, catch-up, membership, start and memory, beside bare gossipsub',
+  floor: 'latency beside its physical costs: signatures, and syncs to disk',
   files: 'one large file beside a bare stream, many small ones, and a backup of them',
   bulk: 'long texts, ten writers, reactions and edits, and a backup of the history',
   features: 'each everyday step, through JSON-RPC and through the library',

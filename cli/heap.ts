@@ -14,7 +14,7 @@ const MIN_GROWTH_BYTES = 4 * MIB
  * would start anew for every few megabytes of buffers, and halve the speed of a file transfer.
  */
 export function keepHeapSmall(): void {
-  setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=50 --no-incremental-marking')
+  setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=30 --no-incremental-marking')
   shrinkWhenQuiet()
 }
 

@@ -1,5 +1,4 @@
 /** The main job, in groups of 3 and 10 with two hubs, beside bare gossipsub. The two take turns, to share any noise. */
-import { closeSync, fsyncSync, openSync, writeSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Peer } from '../../scripts/processes.ts'
 import type { Report } from '../support/figures.ts'
@@ -8,8 +7,6 @@ import { memoryMb } from '../support/usage.ts'
 
 const { arrivals, burst, cpuOf, delivered, invite, kick, latency, repeated, texts, timed } = steps
 
-/** Messages, one at a time, before latency is measured: the JIT needs them. */
-const WARM_UP = 300
 const LATENCY = { rounds: 4, messages: 100 }
 const BURST_ROUNDS = 5
 const BACKLOG = { rounds: 3, messages: 5000 }
@@ -19,8 +16,8 @@ const PAUSE_MS = 300
 const IDLE_MS = 3000
 
 const SIZES = {
-  3: { burst: 5000, bareBurst: 5000, latencyGoal: 3, burstGoal: 1, kickGoal: 100, kiyeovo: [11, 200, 5600] },
-  10: { burst: 2000, bareBurst: 500, latencyGoal: 1.5, burstGoal: 3, kickGoal: 300, kiyeovo: [37, 55, 13_800] },
+  3: { burst: 5000, bareBurst: 5000, burstGoal: 1, kickGoal: 100, kiyeovo: [11, 200, 5600] },
+  10: { burst: 2000, bareBurst: 500, burstGoal: 3, kickGoal: 300, kiyeovo: [37, 55, 13_800] },
 }
 type Size = keyof typeof SIZES
 
@@ -35,17 +32,6 @@ const memoryOf = (peers: Peer[]): number[] => peers.map((peer) => memoryMb(steps
 async function paused<T>(work: () => Promise<T>): Promise<T> {
   await sleep(PAUSE_MS)
   return work()
-}
-
-/** Milliseconds to write what one commit writes, and sync it. A message waits for that twice: at its sender and its reader. */
-function syncedWrites(path: string): Promise<number[]> {
-  const pages = Buffer.alloc(12 * 4096, 1)
-  const file = openSync(path, 'w')
-  const write = (): void => {
-    writeSync(file, pages, 0, pages.length, 0)
-    fsyncSync(file)
-  }
-  return repeated(LATENCY.messages, () => timed(write)).finally(() => closeSync(file))
 }
 
 /** Milliseconds from opening a link, and writing at once, until the inviter shows the message. */
@@ -66,7 +52,7 @@ async function measureLatency({ ours, bare, chat }: Groups, size: Size, report: 
     const ms = await repeated(count, () => latency(group, chat))
     return { ms, cpu: (cpuOf(group) - before) / count }
   }
-  for (const group of [ours, bare]) await run(group, WARM_UP)
+  for (const group of [ours, bare]) await run(group, steps.WARM_UP)
   const rounds = await repeated(LATENCY.rounds, async () => ({
     ours: await paused(() => run(ours, LATENCY.messages)),
     bare: await paused(() => run(bare, LATENCY.messages)),
@@ -76,7 +62,7 @@ async function measureLatency({ ours, bare, chat }: Groups, size: Size, report: 
     unit: 'ms',
     samples: rounds.flatMap(({ ours }) => ours.ms),
     beside: { name: 'bare', samples: rounds.flatMap(({ bare }) => bare.ms) },
-    goal: { times: SIZES[size].latencyGoal },
+    goal: { times: steps.LATENCY_GOALS[size] },
     kiyeovo: SIZES[size].kiyeovo[0],
   })
   report({
@@ -162,7 +148,6 @@ export async function measure(stage: steps.Stage, report: Report): Promise<void>
   await sleep(IDLE_MS)
   report({ name: 'memory, idle', unit: 'MB', samples: memoryOf(groups.ours), goal: 110, kiyeovo: 146 })
   await measureLatency(groups, 3, report)
-  report({ name: 'one synced write to this disk', unit: 'ms', samples: await syncedWrites(stage.path('synced')) })
   const bareRates = await measureBurst(groups, 3, report)
   report({ name: 'memory after the bursts', unit: 'MB', samples: memoryOf(groups.ours), goal: 140, kiyeovo: 280 })
   await sleep(IDLE_MS)

@@ -93,7 +93,13 @@ const STEPS: Record<string, Step> = {
 }
 
 function noise(width: number, height: number, mean: number): Promise<Buffer> {
-  const create = { width, height, channels: 3, background: 'black', noise: { type: 'gaussian', mean, sigma: 4 } } as const
+  const create = {
+    width,
+    height,
+    channels: 3,
+    background: 'black',
+    noise: { type: 'gaussian', mean, sigma: 4 },
+  } as const
   return sharp({ create }).jpeg().toBuffer()
 }
 
@@ -132,7 +138,12 @@ export async function measure(stage: Stage, report: Report): Promise<void> {
   const library = await openCoterie({ directory: stage.path('library'), lock: { passphrase: PASSPHRASE }, network })
   const direct = await timesOf(stage, library, files).finally(() => library.close())
   const figures = [...served].map(
-    ([name, samples]): Figure => ({ name, unit: 'ms', samples, beside: { name: 'library', samples: direct.get(name) ?? [] } }),
+    ([name, samples]): Figure => ({
+      name,
+      unit: 'ms',
+      samples,
+      beside: { name: 'library', samples: direct.get(name) ?? [] },
+    }),
   )
   for (const figure of figures.sort((a, b) => median(b.samples) - median(a.samples))) report(figure)
 }

@@ -131,6 +131,22 @@ async function catchUp({ group: [owner, reader], chat }: Profile, count: number)
   return [ms, Math.max(...sizes)]
 }
 
+/** The least that listing the large profile could take: a process that holds the answer ready. */
+async function measureAnswer(stage: steps.Stage, small: Profile, large: Profile, report: Report): Promise<void> {
+  const bare: Peer[] = []
+  await stage.growBare(bare, 1)
+  const holder = bare[0] as Peer
+  await holder.call('chats.list', { list: await large.group[0].call('chats.list', {}) } as never)
+  const [count, list] = LISTING
+  const rounds = await repeated(count, async () => ({
+    small: await list(small),
+    ready: await timed(() => holder.call('chats.list', {})),
+  }))
+  const beside = { name: 'listing the small', samples: rounds.map(({ small }) => small) }
+  report({ name: 'that list, passed on ready-made', unit: 'ms', samples: rounds.map(({ ready }) => ready), beside })
+  await holder.stop()
+}
+
 export async function measure(stage: steps.Stage, report: Report): Promise<void> {
   await stage.startHubs(2)
   const [small, large] = [await build(stage, SMALL), await build(stage, LARGE)]
@@ -142,6 +158,7 @@ export async function measure(stage: steps.Stage, report: Report): Promise<void>
   const wide = await build(stage, WIDE)
   await compare('list chats, beside as many short ones', LISTING, wide, '200 chats')
   await Promise.all(wide.group.map((peer) => peer.stop()))
+  await measureAnswer(stage, small, large, report)
   await steps.quiet(large.group, RECONNECT_MS)
   for (const [name, timing] of Object.entries(JOBS)) await compare(name, timing, small, 'small')
   const search = (n: number): Promise<unknown> =>

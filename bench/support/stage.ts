@@ -10,10 +10,14 @@ import { chatOf } from '../../test/support/steps.ts'
 import { cpuMs } from './usage.ts'
 
 export class Stage {
-  readonly #folder = mkdtempDisposableSync(join(tmpdir(), 'coterie-bench-'))
+  readonly #folder: ReturnType<typeof mkdtempDisposableSync>
   readonly #daemons: (Hub | Peer)[] = []
   /** The hubs that new peers are given. */
   readonly hubs: string[] = []
+
+  constructor(parent: string = tmpdir()) {
+    this.#folder = mkdtempDisposableSync(join(parent, 'coterie-bench-'))
+  }
 
   path(name: string): string {
     return join(this.#folder.path, name)
@@ -37,10 +41,10 @@ export class Stage {
   }
 
   /** Adds bare peers to `group`, each connected to all, until it has `size`. */
-  async growBare(group: Peer[], size: number): Promise<void> {
+  async growBare(group: Peer[], size: number, args: string[] = []): Promise<void> {
     const command = [process.execPath, join(import.meta.dirname, 'bare.ts')]
     while (group.length < size) {
-      const peer = await this.peer({ command })
+      const peer = await this.peer({ command, args })
       const [address = ''] = (await peer.call('network.status', {})).addresses
       for (const other of group) await other.call('hubs.add', { address })
       group.push(peer)
@@ -147,6 +151,11 @@ export async function sendMany(sender: Pick<Api, 'call'>, chat: string, texts: s
 }
 
 export const texts = (count: number, bytes?: number): string[] => Array.from({ length: count }, () => text(bytes))
+
+/** Messages, one at a time, before latency is measured: the JIT needs them. */
+export const WARM_UP = 300
+/** As multiples of bare gossipsub's, by the size of the group. */
+export const LATENCY_GOALS = { 3: 3, 10: 1.5 }
 
 /** Milliseconds from the request until the last reader is notified. */
 export async function latency([sender, ...readers]: Peer[], chat: string): Promise<number> {
