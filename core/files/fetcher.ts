@@ -35,10 +35,13 @@ export class Fetcher {
     this.#parts = parts
     this.#shelf = shelf
     this.#exchange = exchange
-    parts.delivery.onLinked(() => {
-      const waiting = parts.store.all<FileRow>("SELECT message FROM files WHERE state = 'fetching'")
-      for (const { message } of waiting) this.#schedule(message)
-    })
+    parts.delivery.onLinked(() => this.resume())
+  }
+
+  /** Call it when a fetch that waits may have gained someone to ask. */
+  resume(): void {
+    const waiting = this.#parts.store.all<FileRow>("SELECT message FROM files WHERE state = 'fetching'")
+    for (const { message } of waiting) this.#schedule(message)
   }
 
   /** Inside a write. */

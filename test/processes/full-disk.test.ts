@@ -1,8 +1,23 @@
+import { randomBytes } from 'node:crypto'
+import { readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { type Peer, until } from '../../scripts/processes.ts'
 import { befriend, chatOf } from '../support/steps.ts'
 import { DISK, smallDisk } from './small-disk.ts'
-import { allAre, groupOf, history, numbered, people, person, sendAll, shows, startHub, texts } from './support.ts'
+import {
+  allAre,
+  folder,
+  groupOf,
+  history,
+  numbered,
+  people,
+  person,
+  sendAll,
+  shows,
+  startHub,
+  texts,
+} from './support.ts'
 
 const FULL = { code: 'disk-full', message: expect.stringContaining('disk is full') }
 
@@ -82,6 +97,31 @@ describe(`a full disk (${DISK})`, () => {
     await until('a scan to fail', () => /scan failed: disk-full/.test(ben.run.stderr))
     disk.free()
     await shows(ben, chat, [...live, ...stored])
+  })
+
+  test('refuses a large file by name, and a fetch claims nothing until it has room', async () => {
+    const disk = await smallDisk()
+    const ben = person('Ben', { command: disk.command }, disk.directory)
+    const [ana] = await Promise.all([person('Ana').start(), ben.start()])
+    await befriend(ana, ben)
+    const [outside, bytes] = [folder(), randomBytes(6 * 2 ** 20)]
+    const path = join(outside, 'large.bin')
+    writeFileSync(path, bytes)
+    const ref = { chat: ana.id, ...(await ana.call('files.send', { chat: ben.id, path })) }
+    const file = async () => (await ben.call('messages.list', { chat: ana.id })).find(({ id }) => id === ref.id)?.file
+    await until('the message', file)
+    await ana.stop()
+    await ben.call('files.fetch', ref)
+
+    disk.fill()
+    await expect(ben.call('files.send', { chat: ana.id, path })).rejects.toMatchObject(FULL)
+    await ana.start()
+    await until('the fetch to fail', () => /fetch failed: (Error ENOSPC|disk-full)/.test(ben.run.stderr))
+    expect(await file()).toMatchObject({ state: 'fetching', received: 0 })
+    disk.free()
+    await until('the whole file', async () => (await file()).state === 'ready')
+    const saved = await ben.call('files.save', { ...ref, folder: outside })
+    expect(readFileSync(saved.path).equals(bytes)).toBe(true)
   })
 
   test('at a hub leaves messages queued, until it has room for them', async () => {

@@ -148,6 +148,19 @@ test('a fetch keeps what it has through a cancel and a crash', async () => {
   expect(fetched).toBeLessThan(LARGE.length - received + KIB)
 })
 
+test('a fetch that waited while its holder was blocked goes on when the block is lifted', async () => {
+  const world = newWorld()
+  const { ana, ben } = await world.contacts('ana', 'ben')
+  const ref = { chat: ana.id, id: await send(ana, ben, LARGE) }
+  await world.settle()
+  await ben.call('people.update', { person: ana.id, blocked: true })
+  await ben.call('files.fetch', ref)
+  await world.settle()
+  expect(await fileOf(ben, ref)).toMatchObject({ state: 'fetching', received: 0 })
+  await ben.call('people.update', { person: ana.id, blocked: false })
+  await reaches(ben, ref, 'ready')
+})
+
 test.each([
   ['a chunk', (answer) => answer.length > 4 * KIB],
   ['the manifest', (answer) => answer.length < 4 * KIB],

@@ -8,7 +8,7 @@ import { profileView } from '../views.ts'
 import { changingChat, type Handlers } from './handler.ts'
 
 export function peopleHandlers(features: Features): Handlers<typeof peopleMethods> {
-  const { store, people, chats, contacts, groups, profile, recovery, delivery, looks, post, self } = features
+  const { store, people, chats, contacts, groups, profile, recovery, delivery, looks, post, files, self } = features
   const { inviter, joiner, introductions } = contacts
   return {
     'profile.get': () => profileView(features),
@@ -29,7 +29,10 @@ export function peopleHandlers(features: Features): Handlers<typeof peopleMethod
         const wasBlocked = people.require(person).blocked
         people.update(person, patch)
         const direct = chats.find(person)
-        if (direct && wasBlocked && patch.blocked === false) post.resume(direct)
+        if (direct && wasBlocked && patch.blocked === false) {
+          post.resume(direct)
+          store.afterCommit(() => files.fetcher.resume())
+        }
         if (!patch.blocked) return
         if (direct?.state === 'invited') introductions.decline(direct)
         groups.invitee.declineAllFrom(person)
