@@ -130,6 +130,8 @@ export const MAX_STREAMS = 128
 export const STREAM_WINDOW_BYTES = MIB
 /** Unsent bytes on a sync or gossip stream. A peer that lets more pile up loses the stream. */
 export const MAX_UNSENT_BYTES = 16 * MIB
+/** Unsent bytes on a connection: a window for each stream. Only a peer that offers wider windows can let more pile up. */
+export const MAX_UNSENT_CONNECTION_BYTES = MAX_STREAMS * STREAM_WINDOW_BYTES
 /** Unread and unsent bytes of all strangers together. A hub, to which all are strangers, may have 1 GB of memory. */
 export const MAX_BACKLOG_BYTES = 128 * MIB
 /** Sync streams from devices that no conversation names, such as those that have just opened a link. */

@@ -7,7 +7,7 @@ import { yamux } from '@chainsafe/libp2p-yamux'
 import { StreamState } from '@chainsafe/libp2p-yamux/stream'
 import type { ConnectionEncrypter, MessageStream, SecureConnectionOptions, StreamMuxerFactory } from '@libp2p/interface'
 import type { AbstractMessageStream } from '@libp2p/utils'
-import { MAX_STREAMS, STREAM_WINDOW_BYTES } from '../limits.ts'
+import { MAX_STREAMS, MAX_UNSENT_CONNECTION_BYTES, STREAM_WINDOW_BYTES } from '../limits.ts'
 
 /** Private to yamux. */
 interface Muxer {
@@ -44,7 +44,7 @@ function gatherWindowUpdates(muxer: Muxer): void {
   const open = muxer._newStream.bind(muxer)
   muxer._newStream = (...args) => {
     const stream = open(...args)
-    // Its first update tells the sender so. yamux would widen a window only if it sent pings of its own.
+    // Its first update tells the sender so. yamux would start at 256 KiB, and seldom widen that on a fast line.
     stream.recvWindow = STREAM_WINDOW_BYTES
     const update = stream.sendWindowUpdate.bind(stream)
     stream.sendWindowUpdate = (): void => {
@@ -58,6 +58,13 @@ function gatherWindowUpdates(muxer: Muxer): void {
   }
 }
 
+/** yamux hands on all that a peer's windows allow, even when the peer has stopped reading. */
+function limitUnsent(connection: AbstractMessageStream): void {
+  connection.maxWriteBufferLength = MAX_UNSENT_CONNECTION_BYTES
+  // Or all that waits would move to the socket at its next drain, where nothing counts it.
+  connection.maxMessageSize = STREAM_WINDOW_BYTES
+}
+
 export function multiplexer(): StreamMuxerFactory {
   const library = yamux({
     enableKeepAlive: false,
@@ -68,6 +75,7 @@ export function multiplexer(): StreamMuxerFactory {
   })()
   const create = library.createStreamMuxer.bind(library)
   library.createStreamMuxer = (connection) => {
+    limitUnsent(connection as AbstractMessageStream)
     const muxer = create(connection)
     gatherWindowUpdates(muxer as unknown as Muxer)
     return muxer

@@ -1,11 +1,16 @@
 import { setImmediate } from 'node:timers/promises'
 import { multiaddr } from '@multiformats/multiaddr'
 import { expect, test, vi } from 'vitest'
-import { MAX_BACKLOG_BYTES, MAX_DHT_STREAMS } from '../../core/limits.ts'
+import { MAX_BACKLOG_BYTES, MAX_DHT_STREAMS, MAX_FRAME_BYTES } from '../../core/limits.ts'
 import { DHT_PROTOCOL } from '../../core/network/dht/kad.ts'
+import { writeFrame } from '../../core/network/frames.ts'
 import { device, door, hub, plainNode, until, writer } from './nodes.ts'
 
-vi.mock('../../core/limits.ts', async (original) => ({ ...(await original()), MAX_BACKLOG_BYTES: 2 ** 20 }))
+vi.mock('../../core/limits.ts', async (original) => ({
+  ...(await original()),
+  MAX_BACKLOG_BYTES: 2 ** 20,
+  MAX_UNSENT_CONNECTION_BYTES: 2 ** 22,
+}))
 
 /** More pieces than pass between two looks at the backlog, and more bytes than it may hold. */
 const PIECES = 600
@@ -64,4 +69,28 @@ test('the gossip of a member does not count against them once they are a strange
   ana.want()
   await gossip(Buffer.of(1))
   expect(ana.events).toEqual([])
+})
+
+test('a member who offers a window for each answer, and reads none, loses the connection', async () => {
+  const [ben, member] = await Promise.all([device(), plainNode()])
+  const connection = await member.dial(multiaddr(ben.network.card().addresses[0]))
+  await connection.newStream('/coterie/sync/1')
+  await until(() => ben.events.includes('connected'))
+  ben.network.want([{ peer: String(member.peerId), addresses: [], hubs: [] }])
+  const stream = await connection.newStream('/coterie/request/1')
+  ben.events.length = 0
+  let answered = 0
+  ben.onRequest = () => {
+    answered++
+    return new Uint8Array(MAX_FRAME_BYTES)
+  }
+  connection.maConn.pause()
+  // Far more than the system's own buffers take.
+  for (let asked = 0; asked < 100 && ben.events.length === 0; asked++) {
+    writeFrame(stream, Buffer.of(1))
+    while (answered === asked && ben.events.length === 0) await setImmediate()
+    if (stream.status === 'open')
+      stream.sendFrame({ type: 1, flag: 0, streamID: stream.streamId, length: 2 * MAX_FRAME_BYTES })
+  }
+  expect(ben.events).toEqual(['disconnected'])
 })

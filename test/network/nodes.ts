@@ -40,6 +40,7 @@ export class Device {
   readonly heard: string[] = []
   holderChanges = 0
   onFrame = async (frame: Uint8Array) => void this.frames.push(text(frame))
+  onRequest = (request: Uint8Array): Uint8Array => request.toReversed()
   network!: Network
   #scheduler!: Scheduler
 
@@ -63,7 +64,7 @@ export class Device {
       changed: () => {},
       request: async (_, request) => {
         if (text(request) === 'fail') throw new Error('refused')
-        return request.toReversed()
+        return this.onRequest(request)
       },
     })
     return this
