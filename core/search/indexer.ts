@@ -119,7 +119,7 @@ export class Indexer {
 
   /** It stops early if the texts are long, and tells where. */
   *#build(segment: Segment, secret: Bytes): Generator<void, { last: number; buckets: Bytes[] }> {
-    const builder = new PostingsBuilder()
+    using builder = new PostingsBuilder()
     let { last } = segment
     for (const { row, chat, text } of this.#texts(segment)) {
       builder.add(row - segment.first, chat, fold(text))

@@ -71,7 +71,7 @@ export class PostingsBuilder {
   #added = new Uint32Array(UNITS)
   /** How many postings each bucket has, and once they are `#grouped`, where it starts. */
   readonly #marks = new Uint32Array(BUCKETS)
-  #grouped?: Uint32Array
+  #grouped?: Uint32Array<ArrayBuffer>
   /** One more than the offset of the last message that held each gram. */
   readonly #seen = new Uint16Array(GRAMS)
 
@@ -87,8 +87,13 @@ export class PostingsBuilder {
     eachGram(folded, take)
   }
 
+  /** Frees its megabytes at once. The collector would let those of several segments pile up first. */
+  [Symbol.dispose](): void {
+    for (const array of [this.#added, this.#grouped, this.#seen]) array?.buffer.transfer(0)
+  }
+
   /** A counting sort by bucket. Sorting all at once would hold up the event loop. */
-  #group(): Uint32Array {
+  #group(): Uint32Array<ArrayBuffer> {
     const [marks, grouped] = [this.#marks, new Uint32Array(this.size)]
     for (let bucket = 1; bucket < BUCKETS; bucket++) (marks[bucket] as number) += marks[bucket - 1] as number
     for (const added of this.#added.subarray(0, this.size))
