@@ -3,8 +3,8 @@ import { formatSize } from '../hub/channels/units.ts'
 import { HUB_DEFAULTS } from '../hub/defaults.ts'
 import { count, hostAndPort, positive, size } from './channel-options.ts'
 import { type ServerFlags, startServer, withServerOptions } from './channel-server.ts'
+import { tuneEngine } from './engine.ts'
 import { folder } from './folder.ts'
-import { keepHeapSmall } from './heap.ts'
 import { addresses, type NetworkFlags, withNetworkOptions } from './network-options.ts'
 import { quitSignal } from './quit.ts'
 
@@ -48,7 +48,7 @@ export function hubCommand(): Command {
 async function run(flags: HubFlags): Promise<void> {
   const quit = quitSignal()
   // Channels put a large heap to use for speed.
-  if (!flags.http) keepHeapSmall()
+  if (!flags.http) tuneEngine()
   const { startHub } = await import('../hub/hub.ts')
   const hub = await startHub({
     ...flags,

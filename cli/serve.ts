@@ -1,6 +1,6 @@
 import { Command } from 'commander'
+import { tuneEngine } from './engine.ts'
 import { folder } from './folder.ts'
-import { keepHeapSmall } from './heap.ts'
 import { type NetworkFlags, withNetworkOptions } from './network-options.ts'
 import { quitSignal } from './quit.ts'
 import { secretFrom } from './secrets.ts'
@@ -23,7 +23,7 @@ async function run({ profile, name, listen, hub, discovery }: ServeFlags): Promi
   // Once nobody reads the output, every write fails anew.
   const quit = Promise.race([quitSignal(), new Promise((resolve) => process.stdout.on('error', resolve))])
   const lock = { passphrase: secretFrom('COTERIE_PASSPHRASE') }
-  keepHeapSmall()
+  tuneEngine()
   const { openCoterie } = await import('../core/index.ts')
   const [coterie, { serveJsonRpc }] = await Promise.all([
     openCoterie({ directory: profile, lock, name, network: { listen, hubs: hub, discovery } }),

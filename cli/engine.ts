@@ -8,14 +8,21 @@ const QUIET = { pauseMs: SECOND, busyShare: 0.02 }
 /** Less than this is not worth the 50 ms that giving it back takes. */
 const MIN_GROWTH_BYTES = 4 * MIB
 
+/** Sets V8 up for a node that runs for long. Call it before loading much. */
+export function tuneEngine(): void {
+  // By default, what runs once for each message stays in slow code for the first 400.
+  setFlagsFromString('--invocation-count-for-maglev=100')
+  keepHeapSmall()
+  shrinkWhenQuiet()
+}
+
 /**
  * V8 sizes its heap by the machine, and would keep some 200 MB of garbage. This holds the young generation at the size
- * that it has now, so call it before loading much. A heap this small is marked in one short pause; marking it in steps
- * would start anew for every few megabytes of buffers, and halve the speed of a file transfer.
+ * that it has now. A heap this small is marked in one short pause; marking it in steps would start anew for every few
+ * megabytes of buffers, and halve the speed of a file transfer.
  */
-export function keepHeapSmall(): void {
+function keepHeapSmall(): void {
   setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=30 --no-incremental-marking')
-  shrinkWhenQuiet()
 }
 
 /** Without marking in steps, V8 no longer does this by itself. */
