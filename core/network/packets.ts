@@ -5,7 +5,13 @@
 import { noise } from '@chainsafe/libp2p-noise'
 import { yamux } from '@chainsafe/libp2p-yamux'
 import { StreamState } from '@chainsafe/libp2p-yamux/stream'
-import type { ConnectionEncrypter, MessageStream, SecureConnectionOptions, StreamMuxerFactory } from '@libp2p/interface'
+import type {
+  ConnectionEncrypter,
+  MessageStream,
+  SecureConnectionOptions,
+  SecuredConnection,
+  StreamMuxerFactory,
+} from '@libp2p/interface'
 import type { AbstractMessageStream } from '@libp2p/utils'
 import { MAX_STREAMS, MAX_UNSENT_CONNECTION_BYTES, STREAM_WINDOW_BYTES } from '../limits.ts'
 
@@ -17,6 +23,11 @@ interface Muxer {
     recvWindowCapacity: number
     sendWindowUpdate(): void
   }
+}
+
+/** Private to Noise. */
+interface Decrypter {
+  decrypt(frame: { subarray(): Uint8Array }): unknown
 }
 
 function joinWrites(socket: MessageStream): MessageStream {
@@ -31,11 +42,20 @@ function joinWrites(socket: MessageStream): MessageStream {
   return socket
 }
 
+/** Noise would copy a frame that came in two reads once to make room for the plaintext, and again to decrypt it. */
+function joinReads<Secured extends SecuredConnection>(secured: Secured): Secured {
+  const stream = secured.connection as unknown as Decrypter
+  const decrypt = stream.decrypt.bind(stream)
+  stream.decrypt = (frame) => decrypt(frame.subarray())
+  return secured
+}
+
 export function encrypter(components: Parameters<ReturnType<typeof noise>>[0]): ConnectionEncrypter {
   const library = noise()(components)
   for (const side of ['secureInbound', 'secureOutbound'] as const) {
     const secure = library[side].bind(library)
-    library[side] = (socket: MessageStream, options?: SecureConnectionOptions) => secure(joinWrites(socket), options)
+    library[side] = (socket: MessageStream, options?: SecureConnectionOptions) =>
+      secure(joinWrites(socket), options).then(joinReads)
   }
   return library
 }
