@@ -1,12 +1,12 @@
 /** Real Electron windows on a virtual display, with no graphics card. */
-import { MIB } from '../../core/limits.ts'
 import { PASSPHRASE, type Peer } from '../../scripts/processes.ts'
 import { startVirtualDisplay } from '../../scripts/setup/display.ts'
 import { befriend, formGroup, received } from '../../test/support/steps.ts'
 import { create, type Desktop, elapsed, launch, pick, watchFor } from '../support/desktop.ts'
 import type { Report } from '../support/figures.ts'
-import { notified, repeated, type Stage, sendMany, text, texts, timed } from '../support/stage.ts'
-import { measureBlocks } from '../window/blocks.ts'
+import { repeated, type Stage, sendMany, texts, timed } from '../support/stage.ts'
+import { BLOCK_GOAL_MS, measureBlocks } from '../window/blocks.ts'
+import { measureFile } from '../window/fetching.ts'
 import {
   measureLookingBack,
   measureManyChats,
@@ -14,12 +14,9 @@ import {
   measureOtherWriting,
   measureWriting,
 } from '../window/painting.ts'
-import { writeNoise } from './files.ts'
 
 const [GROUP, LONG] = ['Bench', 'Long']
 const LAUNCHES = 5
-const BLOCK_GOAL_MS = 50
-const FILE_BYTES = 256 * MIB
 
 async function measureBurst(stage: Stage, desktop: Desktop, sender: Peer, chat: string, report: Report): Promise<void> {
   async function work(): Promise<void> {
@@ -28,49 +25,6 @@ async function measureBurst(stage: Stage, desktop: Desktop, sender: Peer, chat: 
     await received(desktop, chat, all.at(-1) as string)
   }
   await measureBlocks(stage, desktop, { name: '5,000 messages', work, goal: BLOCK_GOAL_MS }, report)
-}
-
-interface FileRef {
-  chat: string
-  id: string
-}
-
-/** Resolves once the file is whole. It runs in the page. */
-function fetchInPage(file: FileRef): Promise<unknown> {
-  const { promise, resolve } = Promise.withResolvers()
-  const stop = window.coterie.on('messages.changed', ({ messages }) => {
-    if (messages.some((message) => message.id === file.id && message.file?.state === 'ready')) resolve(stop())
-  })
-  return Promise.all([promise, window.coterie.call('files.fetch', file)])
-}
-
-/** `coterie serve` fetches the same file from the same holder, for comparison. */
-async function measureFile(stage: Stage, desktop: Desktop, holder: Peer, chat: string, report: Report): Promise<void> {
-  const [path, other] = [stage.path('large.bin'), await stage.peer()]
-  await Promise.all([writeNoise(path, FILE_BYTES), befriend(holder, other)])
-  const rate = async (fetch: () => Promise<unknown>): Promise<number> => FILE_BYTES / 1000 / (await timed(fetch))
-  async function offer(reader: Desktop | Peer, holdersChat: string, chat: string): Promise<FileRef> {
-    const caption = text()
-    const { id } = await holder.call('files.send', { chat: holdersChat, path, text: caption })
-    await received(reader, chat, caption)
-    return { chat, id }
-  }
-
-  const samples: number[] = []
-  async function work(): Promise<void> {
-    const file = await offer(desktop, chat, chat)
-    samples.push(await rate(() => desktop.page.evaluate(fetchInPage, file)))
-  }
-  await measureBlocks(stage, desktop, { name: 'a file of 256 MiB', work, goal: BLOCK_GOAL_MS }, report)
-  const served = await repeated(samples.length, async () => {
-    const file = await offer(other, other.id, holder.id)
-    const ready = notified(other, 'messages.changed', ({ messages }) =>
-      messages.some((message) => message.id === file.id && message.file?.state === 'ready'),
-    )
-    return rate(() => Promise.all([ready, other.call('files.fetch', file)]))
-  })
-  await other.stop()
-  report({ name: 'fetching that file', unit: 'MB/s', samples, beside: { name: '`coterie serve`', samples: served } })
 }
 
 async function measureSaving(stage: Stage, desktop: Desktop, chat: string, report: Report): Promise<void> {

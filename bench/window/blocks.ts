@@ -7,6 +7,7 @@ import type { Desktop } from '../support/desktop.ts'
 import type { Report } from '../support/figures.ts'
 import { repeated, type Stage } from '../support/stage.ts'
 
+export const BLOCK_GOAL_MS = 50
 const ROUNDS = 3
 /** What follows the work, such as indexing and the last frames, counts too. */
 const AFTERMATH_MS = 1000
