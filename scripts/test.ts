@@ -3,12 +3,14 @@ import { build } from './build.ts'
 import { findChannelTools } from './setup/channel-tools.ts'
 import { findVirtualDisplay } from './setup/display.ts'
 import { findElectron } from './setup/electron.ts'
-import { canInstall, installFromDebian, succeeds } from './setup/host.js'
+import { canInstall, installFromDebian, stop, succeeds } from './setup/host.js'
 import { runIsolated } from './setup/isolate.ts'
 
 const args = process.argv.slice(2)
 const wantsWindow = args.some((argument) => /\.spec\.ts|test[\\/]window/.test(argument))
 const windows = args.length === 0 || wantsWindow
+if (wantsWindow && args.some((argument) => argument.endsWith('.test.ts')))
+  stop('Window tests have a runner of their own. Name them in a separate run.')
 
 // Whatever must be installed comes first: there is no network inside the namespace.
 if (windows) {
