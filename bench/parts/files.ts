@@ -1,6 +1,6 @@
 /** Files between two peers, beside a bare libp2p stream, and a backup of them. */
 import { randomBytes } from 'node:crypto'
-import { open, writeFile } from 'node:fs/promises'
+import { open, rm, writeFile } from 'node:fs/promises'
 import { KIB, MIB } from '../../core/limits.ts'
 import type { Peer } from '../../scripts/processes.ts'
 import { befriend } from '../../test/support/steps.ts'
@@ -48,6 +48,8 @@ async function transfer(stage: Stage, [ana, ben]: [Peer, Peer], bare: Peer[]): P
     // The first round warms up, and times chat beside the transfer.
     if (round > 0) await rate('fetch', [ana, ben], fetch)
     else for (void fetch(); fetching; ) note('chat', await latency([ana, ben], ben.id))
+    // The copy takes the original's place, so that it finds the system's cache as the plain write did.
+    await rm(path)
     await rate('save', [ben], () => ben.call('files.save', { ...ref, folder: stage.path('.') }))
     if (round > 0) await ana.call('messages.delete', { ...ref, chat: ben.id, forEveryone: true })
   })

@@ -2,9 +2,11 @@
 import { createReadStream } from 'node:fs'
 import { access, constants, rm, stat } from 'node:fs/promises'
 import { resolve } from 'node:path'
+import { Readable } from 'node:stream'
 import { CoterieError } from '../errors.ts'
 import { FILE_CHUNK_BYTES, MAX_FILE_BYTES } from '../limits.ts'
 import type { Bytes } from '../runtime/wire.ts'
+import { explain } from '../store/database.ts'
 import { createDistinct } from './names.ts'
 import { fileTooLarge } from './sealed.ts'
 
@@ -32,14 +34,15 @@ export async function* contentAt(path: string): AsyncGenerator<Bytes> {
 /** Returns the path of the new file. On a failure, nothing is left behind. */
 export async function saveIn(folder: string, name: string, content: AsyncIterable<Bytes>): Promise<string> {
   const { path, handle } = await createDistinct(resolve(folder), name).catch((cause) => {
-    if (cause.code === 'ENOSPC' || cause.code === 'EDQUOT') throw cause
+    if (explain(cause) !== cause) throw cause
     throw new CoterieError('not-found', 'The folder does not exist, or cannot be written to.', {
       reason: 'folder',
       cause,
     })
   })
   try {
-    await handle.writeFile(content)
+    // A stream reads ahead, so the next chunks are opened while one is written.
+    await handle.writeFile(Readable.from(content, { highWaterMark: 4 }))
     await handle.datasync()
     return path
   } catch (error) {

@@ -1,7 +1,7 @@
 import type { Connection, Libp2p, Stream } from '@libp2p/interface'
 import { Queue } from '@libp2p/utils'
 import { MAX_FRAME_BYTES, MAX_REQUESTS_PER_PEER, MINUTE, SECOND } from '../limits.ts'
-import type { Cancel } from '../runtime/clock.ts'
+import type { Cancel, Clock } from '../runtime/clock.ts'
 import type { Bytes } from '../runtime/wire.ts'
 import type { Context } from './context.ts'
 import { drop, readFrames, writeFrame } from './frames.ts'
@@ -21,22 +21,28 @@ interface Server {
   answer(peer: PeerId, request: Bytes): Promise<Bytes>
 }
 
-/** The asking end of a stream, which carries one request at a time. */
+/** The asking end of a stream, which carries one request at a time, and ends when none follows. */
 class Line {
   readonly stream: Stream
   #awaited?: PromiseWithResolvers<Bytes>
+  #keepOpen?: Cancel
 
-  constructor(stream: Stream) {
+  constructor(stream: Stream, clock: Clock) {
     this.stream = stream
     readFrames(stream, MAX_FRAME_BYTES, (frame) => {
       if (!this.#awaited) throw new Error('An answer to no request')
       this.#awaited.resolve(frame)
       this.#awaited = undefined
+      if (stream.status === 'open') this.#keepOpen = clock.after(SPARE_MS, () => drop(stream))
     })
-    stream.addEventListener('close', () => this.#awaited?.reject(new Error('The peer did not answer.')))
+    stream.addEventListener('close', () => {
+      this.#keepOpen?.()
+      this.#awaited?.reject(new Error('The peer did not answer.'))
+    })
   }
 
   async ask(request: Bytes, signal: AbortSignal): Promise<Bytes> {
+    this.#keepOpen?.()
     if (signal.aborted) drop(this.stream)
     if (this.stream.status !== 'open') throw new Error('The stream has ended.')
     this.#awaited = Promise.withResolvers()
@@ -50,8 +56,7 @@ class Line {
 
 interface Lines {
   queue: Queue<Bytes>
-  /** Each with what keeps it from being closed. */
-  spare: Map<Line, Cancel>
+  spare: Line[]
 }
 
 /** Bulk transfer: a frame each way. A refusal ends the stream. Otherwise it is used again, since opening one costs more. */
@@ -88,32 +93,16 @@ export class Requests {
   send(connection: Connection, request: Bytes, outer: AbortSignal): Promise<Bytes> {
     const lines = this.#lines.get(connection) ?? {
       queue: new Queue<Bytes>({ concurrency: MAX_REQUESTS_PER_PEER }),
-      spare: new Map(),
+      spare: [],
     }
     this.#lines.set(connection, lines)
     const exchange = async (signal: AbortSignal): Promise<Bytes> => {
-      const line = this.#take(lines) ?? new Line(await connection.newStream(PROTOCOL, { signal }))
+      lines.spare = lines.spare.filter(({ stream }) => stream.status === 'open')
+      const line = lines.spare.pop() ?? new Line(await connection.newStream(PROTOCOL, { signal }), this.#context.clock)
       const answer = await line.ask(request, signal)
-      this.#keep(lines, line)
+      lines.spare.push(line)
       return answer
     }
     return lines.queue.add(() => this.#context.timed(TIMEOUT_MS, exchange, outer))
-  }
-
-  #take({ spare }: Lines): Line | undefined {
-    for (const [line, cancel] of spare) {
-      cancel()
-      spare.delete(line)
-      if (line.stream.status === 'open') return line
-    }
-    return undefined
-  }
-
-  #keep({ spare }: Lines, line: Line): void {
-    const close = (): void => {
-      spare.delete(line)
-      drop(line.stream)
-    }
-    spare.set(line, this.#context.clock.after(SPARE_MS, close))
   }
 }
