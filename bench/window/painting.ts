@@ -96,6 +96,16 @@ export async function measureLookingBack(desktop: Desktop, chat: string, report:
     )
   })
   report({ name: 'scrolling back in it, until the next page is painted', unit: 'ms', samples: scrolls.flat() })
+  const frames = await timeline.evaluate(async (element) => {
+    const times: number[] = []
+    while (times.length <= 300) {
+      element.scrollBy({ top: -100 })
+      await new Promise(requestAnimationFrame)
+      times.push(performance.now())
+    }
+    return times.slice(1).map((time, n) => time - (times[n] as number))
+  })
+  report({ name: 'a frame while it scrolls by 100 px each', unit: 'ms', samples: frames })
   const searches = await repeated(MANY, async (round) => {
     // Each text starts with its number, and the ones in this range are in the long chat.
     const query = String(20_000 + 3001 * round)
