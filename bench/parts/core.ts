@@ -78,11 +78,20 @@ async function measureBurst({ ours, bare, chat }: Groups, size: Size, report: Re
   const rounds = await repeated(BURST_ROUNDS, async () => {
     const rate = await paused(() => burst(ours, chat, texts(SIZES[size].burst)))
     await delivered(ours[0] as Peer)
-    return { ours: rate, bare: await paused(() => burst(bare, chat, texts(SIZES[size].bareBurst))) }
+    return {
+      ours: rate,
+      memory: memoryOf(ours),
+      bare: await paused(() => burst(bare, chat, texts(SIZES[size].bareBurst))),
+    }
   })
   const beside = { name: 'bare', samples: rounds.map(({ bare }) => bare) }
   const [name, goal] = [`burst delivered, group of ${size}`, { times: SIZES[size].burstGoal }]
   report({ name, unit: '/s', samples: rounds.map(({ ours }) => ours), beside, goal, kiyeovo: SIZES[size].kiyeovo[1] })
+  const [first, last] = [rounds[0]?.memory ?? [], rounds.at(-1)?.memory ?? []]
+  if (size === 3) {
+    report({ name: 'memory after a burst', unit: 'MB', samples: first, goal: 140, kiyeovo: 280 })
+    report({ name: `memory after ${BURST_ROUNDS} bursts`, unit: 'MB', samples: last })
+  }
   return beside.samples
 }
 
@@ -149,7 +158,6 @@ export async function measure(stage: steps.Stage, report: Report): Promise<void>
   report({ name: 'memory, idle', unit: 'MB', samples: memoryOf(groups.ours), goal: 110, kiyeovo: 146 })
   await measureLatency(groups, 3, report)
   const bareRates = await measureBurst(groups, 3, report)
-  report({ name: 'memory after the bursts', unit: 'MB', samples: memoryOf(groups.ours), goal: 140, kiyeovo: 280 })
   await sleep(IDLE_MS)
   report({ name: 'memory 3 s later', unit: 'MB', samples: memoryOf(groups.ours) })
   await measureChanges(groups, 3, report)

@@ -81,9 +81,11 @@ const JOBS: Record<string, Timing> = {
       await other.stop()
       await sleep(RECONNECT_MS)
       const before = cpuOf([owner])
-      await other.start()
-      await sleep(RECONNECT_MS)
-      return cpuOf([owner]) - before
+      const ms = await timed(() => other.start().then(() => sleep(RECONNECT_MS)))
+      const after = cpuOf([owner])
+      // Less what it spends anyway in as long a time, as on looking for those who are away.
+      await sleep(ms)
+      return after - before - (cpuOf([owner]) - after)
     },
   ],
   'send, until both readers have it': [300, ({ group, chat }) => steps.latency(group, chat)],

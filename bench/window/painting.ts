@@ -106,9 +106,10 @@ export async function measureLookingBack(desktop: Desktop, chat: string, report:
     return times.slice(1).map((time, n) => time - (times[n] as number))
   })
   report({ name: 'a frame while it scrolls by 100 px each', unit: 'ms', samples: frames })
+  const [newest] = await call('messages.list', { chat, limit: 1 })
   const searches = await repeated(MANY, async (round) => {
-    // Each text starts with its number, and the ones in this range are in the long chat.
-    const query = String(20_000 + 3001 * round)
+    // Each text starts with its number.
+    const query = String(Number.parseInt(newest?.text as string, 10) - 3001 * (round + 1))
     const watch = await watchFor(desktop, query, '.search-results mark')
     return elapsed(desktop, 'input', [watch], () => page.getByRole('searchbox').fill(query))
   })
