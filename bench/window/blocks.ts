@@ -14,7 +14,7 @@ const AFTERMATH_MS = 1000
 
 interface Loop {
   /** The longest time that the event loop did not turn. */
-  stop(): number
+  stop(): Promise<number>
 }
 
 /** Runs in the main process and in the page. In the former it can leave out the thread's waits for a core. */
@@ -28,9 +28,10 @@ function watchLoop(_electron?: unknown, withoutWaits = false): Loop {
     longest = Math.max(longest, last - before)
   }, 4)
   return {
-    stop(): number {
+    stop(): Promise<number> {
       clearInterval(timer)
-      return longest
+      // In the main process, the inspector may lose an answer that no timer holds on to.
+      return new Promise((resolve) => setTimeout(resolve, 0, longest))
     },
   }
 }
